@@ -1,0 +1,27 @@
+"""What a checkpoint says about its machine, besides the shape and the weights."""
+
+from typing import Any
+
+from ntm_base.settings import Settings
+
+
+class TaskName(Settings):
+    """A task by name. One defined by a `source` rule carries that rule's text."""
+
+    name: str = "copy"
+    definition: str | None = None
+
+
+class RuleText(Settings):
+    name: str
+    facts: str
+    rules: str
+
+
+class Card(Settings):
+    task: TaskName = TaskName()
+    rules: RuleText | None = None  # those that it was trained with
+    seed: int | None = None
+    recipe: dict[str, Any] | None = None
+    scores: dict[str, float] = {}
+    command: str = ""  # the command that made it

@@ -1,0 +1,71 @@
+"""An episode: a batch of questions with their answers, laid out step by step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+PHASES = ("input", "delimiter", "output", "separator", "query")
+INPUT, DELIMITER, OUTPUT, SEPARATOR, QUERY = range(len(PHASES))
+NONE = -1  # the phase of padding, and the source or row of a step that has none
+
+
+@dataclass(frozen=True)
+class Episode:
+    """The machine is given `inputs` alone. The rest is for scoring, and for rules in training."""
+
+    inputs: Tensor  # [batch, step, channel]
+    targets: Tensor  # [batch, step, bit]
+    mask: Tensor  # [batch, step]: the steps that are scored
+    phase: Tensor  # [batch, step]: an index into PHASES, or NONE after a short sequence's end
+    source: Tensor  # [batch, step]: the input step that this answer repeats
+    length: int  # in items
+    values: dict[str, Tensor] = field(default_factory=dict)  # [batch, step] each: Task.values
+    rows: dict[str, Tensor] = field(default_factory=dict)  # [batch, step] each: Task.rows
+
+    def to(self, device: str | torch.device) -> "Episode":
+        return self._map(lambda tensor: tensor.to(device, non_blocking=True))
+
+    def pick(self, index: int) -> "Episode":
+        """One sequence of the batch, as a batch of one without padding."""
+        steps = int((self.phase[index] != NONE).sum())
+        return self._map(lambda tensor: tensor[index : index + 1, :steps])
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> "Episode":
+        return Episode(
+            change(self.inputs),
+            change(self.targets),
+            change(self.mask),
+            change(self.phase),
+            change(self.source),
+            self.length,
+            {name: change(value) for name, value in self.values.items()},
+            {name: change(value) for name, value in self.rows.items()},
+        )
+
+
+def ask_and_answer(
+    question: NDArray[np.float32], phases: ArrayLike, source: ArrayLike, bits: int, length: int
+) -> Episode:
+    """The question, [batch, step, channel], then a blank step for each answer.
+
+    Answer i is the first `bits` channels of the question's step `source[…, i]`.
+    A sequence ends early where that is NONE.
+    """
+    batch, asked, channels = question.shape
+    steps = asked + np.shape(source)[-1]
+    inputs = np.zeros((batch, steps, channels), np.float32)
+    inputs[:, :asked] = question
+    sources = np.full((batch, steps), NONE)
+    sources[:, asked:] = source
+    mask = sources != NONE
+    phase = np.where(mask, OUTPUT, NONE)
+    phase[:, :asked] = phases
+    targets = inputs[np.arange(batch)[:, None], sources, :bits] * mask[..., None]
+    tensor = torch.from_numpy
+    return Episode(
+        tensor(inputs), tensor(targets), tensor(mask), tensor(phase), tensor(sources), length
+    )

@@ -1,0 +1,167 @@
+"""The Neural Turing Machine of Graves, Wayne and Danihelka (2014), one step at a time."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+from torch.nn.functional import softplus
+
+from ntm import addressing, memory
+from ntm.card import Card
+from ntm.config import MAX_ROWS, MachineConfig
+from ntm.controller import Controller
+from ntm.interventions import Intervention
+from ntm.trace import Recorder, Trace
+from ntm_base.messages import UserError
+
+# Every intermediate passes through a tap by name. A tap may record it, or hand back another.
+Tap = Callable[[str, Tensor], Tensor]
+
+
+class State(NamedTuple):
+    """All that one step leaves for the next."""
+
+    memory: Tensor  # [batch, row, column]
+    weighting: Tensor  # [batch, head, row], read heads first
+    vector: Tensor  # [batch, read head, column]
+    hidden: Tensor  # [batch, layer, unit]
+    cell: Tensor  # [batch, layer, unit]
+
+
+class Machine(nn.Module):
+    def __init__(self, config: MachineConfig, card: Card | None = None) -> None:
+        super().__init__()
+        self.config = config
+        self.card = card or Card()
+        units, columns, heads = config.units, config.columns, len(config.heads)
+        shifts = len(config.offsets) if config.shift == "softmax" else 1
+        self.address_sizes = [columns, 1, 1, shifts, 1]  # k, β, g, s, γ
+
+        self.controller = Controller(config)
+        self.output = nn.Linear(units + config.read_heads * columns, config.output_size)
+        if heads:
+            self.addresses = nn.Linear(units, heads * sum(self.address_sizes))
+            self.writes = nn.Linear(units, config.write_heads * 2 * columns)  # e, a
+            self.addresses.bias.data.view(heads, -1)[:, columns] = config.strength_bias
+        learned = {
+            "memory": torch.randn(config.rows, columns) / columns**0.5,
+            "vector": torch.zeros(config.read_heads, columns),
+            "hidden": torch.zeros(config.layers, units),
+            "cell": torch.zeros(config.layers, units),
+        }
+        self.initial = nn.ParameterDict(learned if config.initial == "learned" else {})
+
+    def step(self, x: Tensor, state: State, tap: Tap) -> State:
+        """Take one input, [batch, channel]. The output, as logits, goes to the tap."""
+        seen = torch.cat([x, state.vector.flatten(1)], -1)
+        hidden, cell = self.controller(seen, state.hidden, state.cell)
+        hidden = tap("hidden", hidden)
+        state = state._replace(hidden=hidden, cell=cell)
+        command = hidden[:, -1]
+
+        if self.config.read_heads:
+            weighting = self.address(command, state, tap)
+            reading, writing = weighting.tensor_split([self.config.read_heads], dim=1)
+            vector = tap("vector", memory.read(state.memory, reading))
+            erase, add = self.writes(command).unflatten(1, (writing.shape[1], -1)).chunk(2, -1)
+            erase, add = tap("erase", erase.sigmoid()), tap("add", self.squash(add))
+            written = tap("memory", memory.write(state.memory, writing, erase, add))
+            state = State(written, weighting, vector, hidden, cell)
+
+        tap("logits", self.output(torch.cat([command, state.vector.flatten(1)], -1)))
+        return state
+
+    def address(self, command: Tensor, state: State, tap: Tap) -> Tensor:
+        """Figure 2 of the paper, for all heads at once."""
+        emitted = self.addresses(command).unflatten(1, (state.weighting.shape[1], -1))
+        k, beta, g, s, gamma = emitted.split(self.address_sizes, -1)
+        key = tap("key", self.squash(k))
+        strength = tap("strength", softplus(beta[..., 0]))  # β ≥ 0
+        gate = tap("gate", g[..., 0].sigmoid())  # 0 ≤ g ≤ 1
+        shifts = tap("shift", self.shift_distribution(s))
+        sharpness = tap("sharpness", 1 + softplus(gamma[..., 0]))  # γ ≥ 1
+
+        by_content = tap("content", addressing.content(state.memory, key, strength))
+        gated = tap("gated", addressing.interpolate(by_content, state.weighting, gate))
+        shifted = tap("shifted", addressing.shift(gated, shifts))
+        return tap("weighting", addressing.sharpen(shifted, sharpness))
+
+    def squash(self, vector: Tensor) -> Tensor:
+        return vector.tanh() if self.config.squash == "tanh" else vector
+
+    def shift_distribution(self, emitted: Tensor) -> Tensor:
+        if self.config.shift == "softmax":
+            return emitted.softmax(-1)
+        reach = self.config.shift_range
+        return addressing.scalar_shift(reach * emitted[..., 0].tanh(), reach)
+
+    def initial_state(self, batch: int, rows: int | None = None) -> State:
+        """The state before step 0. No weight depends on `rows`, unless memory starts learned."""
+        config, like = self.config, self.output.weight
+        rows = config.rows if rows is None else rows
+        if not 1 <= rows <= MAX_ROWS:
+            raise UserError("memory has 1 to {limit} rows, not {rows}.", limit=MAX_ROWS, rows=rows)
+        if self.initial and rows != config.rows:
+            raise UserError(
+                "this machine learned its initial memory, so it keeps its {rows} rows.",
+                rows=config.rows,
+            )
+        weighting = like.new_zeros(len(config.heads), rows)
+        weighting[:, 0] = float(config.start == "first_row")
+        constant = State(
+            # Nearly empty memory learns fastest (Collier and Beel 2018).
+            memory=like.new_full((rows, config.columns), 1e-6),
+            weighting=weighting,
+            vector=like.new_zeros(config.read_heads, config.columns),
+            hidden=like.new_zeros(config.layers, config.units),
+            cell=like.new_zeros(config.layers, config.units),
+        )
+        parts = constant._replace(**self.initial)
+        return State(*(part.expand(batch, *part.shape) for part in parts))
+
+    def forward(
+        self, inputs: Tensor, rows: int | None = None, keep: Collection[str] = ("logits",)
+    ) -> dict[str, Tensor]:
+        """Run an episode, [batch, step, channel], and stack the tapped values named in `keep`."""
+        kept: dict[str, list[Tensor]] = {}
+
+        def tap(name: str, value: Tensor) -> Tensor:
+            if name in keep:
+                kept.setdefault(name, []).append(value)
+            return value
+
+        state = self.initial_state(len(inputs), rows)
+        for x in inputs.unbind(1):
+            state = self.step(x, state, tap)
+        return {name: torch.stack(values, 1) for name, values in kept.items()}
+
+    @torch.inference_mode()
+    def trace(
+        self,
+        inputs: ArrayLike | Tensor,
+        rows: int | None = None,
+        keep: Collection[str] | None = None,
+        interventions: Sequence[Intervention] = (),
+    ) -> Trace:
+        """Run an episode for inspection: every named intermediate, as NumPy arrays."""
+        episode = self._as_inputs(inputs)
+        state = self.initial_state(len(episode), rows)
+        recorder = Recorder(self.config, state._asdict(), episode.shape[1], keep, interventions)
+        for recorder.step, x in enumerate(episode.unbind(1)):
+            state = self.step(x, state, recorder.tap)
+        return recorder.trace
+
+    def _as_inputs(self, inputs: ArrayLike | Tensor) -> Tensor:
+        like = self.output.weight
+        episode = torch.as_tensor(inputs, dtype=like.dtype, device=like.device)
+        if episode.ndim != 3 or episode.shape[2] != self.config.input_size or not episode.numel():
+            raise UserError(
+                "inputs must be [batch, step, {channels}], not {shape}.",
+                channels=self.config.input_size,
+                shape=list(episode.shape),
+            )
+        if not episode.isfinite().all():
+            raise UserError("the inputs hold NaN or infinity.")
+        return episode

@@ -1,0 +1,35 @@
+"""A recipe: everything about training a machine except the task, the rules and the seed."""
+
+from pydantic import Field
+
+from ntm.config import MAX_ROWS, MachineConfig
+from ntm_base.schedule import Guidance, Optimiser
+from ntm_base.settings import Settings
+
+
+class Curriculum(Settings):
+    """Begin with short sequences, and allow one more item whenever they are learned."""
+
+    start: int = Field(5, ge=1)
+    grow_below: float = Field(0.3, gt=0)  # the running task loss, in nats for each bit
+
+
+class Goal(Settings):
+    """When a task counts as solved: so few bits lost, on fresh sequences of its full length."""
+
+    wrong_bits: float = Field(0.0, ge=0)  # for each sequence
+    excess_bits: float | None = None  # instead, cross-entropy above the best possible
+    sequences: int = Field(256, ge=1, le=10_000)
+    every: int = Field(25, ge=1)  # updates between checks
+    stop: bool = True  # whether reaching it ends training
+
+
+class Recipe(Settings):
+    machine: MachineConfig = MachineConfig()
+    optimiser: Optimiser = Optimiser()
+    guidance: Guidance = Guidance()
+    goal: Goal = Goal()
+    curriculum: Curriculum | None = None
+    batch_size: int = Field(8, ge=1, le=4096)
+    # No weight depends on the number of rows, so training can use fewer, which is faster.
+    training_rows: int | None = Field(None, ge=1, le=MAX_ROWS)

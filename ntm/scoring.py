@@ -1,0 +1,75 @@
+"""How good a machine is: wrong bits, and the paper's cross-entropy bits, for each sequence."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from ntm.episode import Episode
+from ntm.machine import Machine
+from ntm.tasks import Task
+
+CHUNK_CELLS = 2**20  # of memory in one batch, which keeps a large evaluation in the cache
+
+
+@dataclass(frozen=True)
+class Score:
+    """Means for each sequence."""
+
+    wrong_bits: float
+    cross_entropy_bits: float
+    exact: float  # the share of sequences with no wrong bit
+    answer_bits: float  # chance gets half of them wrong, and pays all of them in cross-entropy
+    optimal_bits: float  # the least cross-entropy that any predictor can expect
+
+
+def wrong_bits(logits: Tensor, episode: Episode) -> Tensor:
+    """[batch, step]"""
+    return ((logits > 0) != (episode.targets > 0.5)).sum(-1) * episode.mask
+
+
+def cross_entropy_bits(logits: Tensor, episode: Episode) -> Tensor:
+    """[batch, step]"""
+    nats = binary_cross_entropy_with_logits(logits, episode.targets, reduction="none")
+    return nats.sum(-1) * episode.mask / math.log(2)
+
+
+@torch.no_grad()
+def evaluate(
+    machine: Machine,
+    task: Task,
+    length: int | None = None,
+    rows: int | None = None,
+    sequences: int = 256,
+    seed: int = 0,
+    run: Callable[[Episode], Tensor] | None = None,
+    **options: int,
+) -> Score:
+    """Score fresh sequences, by default of the longest length in training.
+
+    `run` may supply the logits by a faster way than the machine's plain step.
+    """
+    rng = np.random.default_rng([seed, 1])  # training draws from other streams
+    length = task.lengths[1] if length is None else length
+    cells = (rows or machine.config.rows) * machine.config.columns
+    chunk = max(1, CHUNK_CELLS // cells)
+    totals = torch.zeros(5, dtype=torch.float64)
+    for done in range(0, sequences, chunk):
+        episode = task.episode(length, min(chunk, sequences - done), rng, **options)
+        episode = episode.to(machine.output.weight.device)
+        logits = run(episode) if run else machine(episode.inputs, rows)["logits"]
+        wrong = wrong_bits(logits, episode).sum(1)
+        best = task.best_possible(episode)
+        sums = (
+            wrong.sum(),
+            cross_entropy_bits(logits, episode).sum(),
+            (wrong == 0).sum(),
+            episode.mask.sum() * task.output_size,
+            0 if best is None else cross_entropy_bits(best.logit(), episode).sum(),
+        )
+        totals += torch.tensor([float(value) for value in sums])
+    return Score(*(totals / sequences).tolist())

@@ -1,0 +1,80 @@
+"""What every task has in common. The default is to show items and ask for some of them back."""
+
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from ntm.episode import DELIMITER, INPUT, Episode, ask_and_answer
+from ntm.recipe import Recipe
+from ntm_base.messages import Message, UserError
+
+Items = NDArray[np.float32]  # [batch, item, cell]: `bits` cells of 0 or 1, then any `values`
+MAX_STEPS = 10_000
+
+
+class Task:
+    name: str
+    title: Message | str = ""
+    bits = 8  # in an item
+    input_size = 9
+    output_size = 8
+    lengths = (1, 20)  # in training, in items
+    test_length = 120  # well past them
+    phases: tuple[str, ...] = ("input", "delimiter", "output")
+    # Whole numbers besides the items that shape an episode, each with its range in training.
+    options: ClassVar[dict[str, tuple[int, int]]] = {}
+    # What rules may know of each step: numbers that come with an item, and rows of memory.
+    values: ClassVar[dict[str, Message]] = {}
+    rows: ClassVar[dict[str, Message]] = {}
+
+    def sources(self, items: Items) -> ArrayLike:
+        """Which item each answer repeats, counting from 0: [answer], or [batch, answer]."""
+        raise NotImplementedError
+
+    def draw_items(self, length: int, batch: int, rng: np.random.Generator) -> Items:
+        return (rng.random((batch, length, self.bits), np.float32) < 0.5).astype(np.float32)
+
+    def draw_options(
+        self, length: int, batch: int, rng: np.random.Generator
+    ) -> dict[str, ArrayLike]:
+        return {
+            name: rng.integers(low, high + 1, batch) for name, (low, high) in self.options.items()
+        }
+
+    def lay_out(self, items: Items, **options: ArrayLike) -> Episode:
+        """The items, then a step with only the last channel set, then the answers."""
+        batch, length, cells = items.shape
+        question = np.zeros((batch, length + 1, self.input_size), np.float32)
+        question[:, :length, :cells] = items
+        question[:, length, -1] = 1
+        phases = [INPUT] * length + [DELIMITER]
+        return ask_and_answer(question, phases, self.sources(items), self.bits, length)
+
+    def episode(self, length: int, batch: int, rng: np.random.Generator, **options: int) -> Episode:
+        """Random sequences of `length` items. Options that are not given are drawn too."""
+        shortest = min(self.lengths[0], 2)
+        if not shortest <= length <= MAX_STEPS // 2:
+            raise UserError(
+                "the length must be {low} to {high}, not {length}.",
+                low=shortest,
+                high=MAX_STEPS // 2,
+                length=length,
+            )
+        for name in options.keys() - self.options.keys():
+            raise UserError("the task {task} has no option {name}.", task=self.name, name=name)
+        items = self.draw_items(length, batch, rng)
+        return self.lay_out(items, **(self.draw_options(length, batch, rng) | options))
+
+    def best_possible(self, episode: Episode) -> Tensor | None:
+        """The ideal predictor's probabilities, where even it cannot be sure of the targets."""
+        return None
+
+    def presets(self) -> dict[str, Recipe]:
+        """Recipes by name. `fast` is the default."""
+        return {"fast": self.recipe({"optimiser.updates": 4000})}
+
+    def recipe(self, changes: dict[str, object]) -> Recipe:
+        sizes = {"machine.input_size": self.input_size, "machine.output_size": self.output_size}
+        return Recipe().changed(sizes | changes)

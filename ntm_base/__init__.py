@@ -1,0 +1,1 @@
+"""What both models stand on: messages, files, the checkpoint format and the training loop."""

@@ -1,0 +1,57 @@
+"""Reading what users bring and writing what they keep."""
+
+import os
+import uuid
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from ntm_base.messages import Place, UserError
+
+MEGABYTE = 2**20
+
+
+def read_bytes(path: str | Path, limit: int) -> bytes:
+    """The file's contents, refused unread if it holds more than `limit` bytes."""
+    try:
+        check_size(Path(path).stat().st_size, limit, str(path))
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise UserError(
+            "cannot read it: {reason}.", Place(str(path)), reason=error.strerror
+        ) from None
+
+
+def check_size(size: int, limit: int, name: str) -> None:
+    if size > limit:
+        raise UserError(
+            "the file has {size:.1f} MB, and the limit is {limit:g} MB.",
+            Place(name),
+            size=size / MEGABYTE,
+            limit=limit / MEGABYTE,
+        )
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text from a file in UTF-8, GBK or UTF-16, with or without a byte-order mark."""
+    text = from_bytes(data, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1.0).best()
+    if text is None:
+        raise UserError("this is not a text file. Save it as UTF-8.", Place(name))
+    return str(text)
+
+
+def write_atomically(path: str | Path, data: bytes | str) -> None:
+    """Replace the file in one move, so that a crash or a full disk leaves the old one whole."""
+    path = Path(path)
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data.encode() if isinstance(data, str) else data)
+            os.replace(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UserError(
+            "cannot save it: {reason}.", Place(path.name), reason=error.strerror
+        ) from None

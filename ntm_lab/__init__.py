@@ -1,0 +1,1 @@
+"""The application: rules about machines, runs, the command line and the pages' shared parts."""

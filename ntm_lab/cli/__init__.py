@@ -1,0 +1,19 @@
+"""The `ntm-lab` command. Each command imports what it needs when it runs, so help is instant."""
+
+import importlib
+import pkgutil
+import sys
+
+from ntm_base.messages import UserError
+from ntm_lab.cli.program import app
+
+
+def main() -> None:
+    for module in pkgutil.iter_modules(__path__):  # each adds its commands to `app`
+        if module.name != "__main__":
+            importlib.import_module(f"{__name__}.{module.name}")
+    try:
+        app()
+    except UserError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,3 @@
+from ntm_lab.cli import main
+
+main()

@@ -1,0 +1,7 @@
+"""Where the shipped files are: beside the package in a checkout, inside it in a wheel."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+APP_FOLDER = PACKAGE / "site" if (PACKAGE / "site").is_dir() else PACKAGE.parent
+SAMPLES = APP_FOLDER / "sample_checkpoints"
