@@ -1,0 +1,1 @@
+"""Rules for machines: the facts that they speak of, the shipped sets, and rules as sentences."""
