@@ -1,0 +1,1 @@
+"""The debugger without its page: inputs, breakpoints, and links to one moment."""

@@ -1,0 +1,1 @@
+"""Arrays in, pictures out: Plotly figures, and the step player."""

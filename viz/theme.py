@@ -1,0 +1,64 @@
+"""The colours of every picture. Reading is blue and writing is orange, everywhere.
+
+The hues come from Okabe and Ito's set for colour-blind readers. Scales fade to transparent
+rather than to white, so one figure suits the light and the dark theme.
+"""
+
+from typing import Any
+
+READ = "#1f83d4"
+WRITE = "#e8790c"
+POSITIVE = "#0a9e82"  # in memory, vectors and activations
+NEGATIVE = "#9463d8"
+WRONG = "#e0355a"  # wrong bits, violated rules, breakpoints
+NEUTRAL = "#7d8696"  # bits, baselines, a control run
+GRID = "rgba(125,134,150,0.18)"
+SERIES = (POSITIVE, NEGATIVE, "#cc79a7", "#b99a00", "#56b4e9", NEUTRAL)  # lines that are not heads
+FONT = '"Source Sans", "Source Sans Pro", system-ui, "Noto Sans CJK SC", sans-serif'
+
+Scale = list[tuple[float, str]]
+
+
+def head_colour(head: str) -> str:
+    return READ if head.startswith("read") else WRITE
+
+
+def faded(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity:g})"
+
+
+def scale(colour: str) -> Scale:
+    """For values from 0 to 1."""
+    return [(0, faded(colour, 0.05)), (1, faded(colour, 1))]
+
+
+def signed_scale() -> Scale:
+    """For a range that is symmetric about 0."""
+    return [(0, faded(NEGATIVE, 1)), (0.5, faded(NEUTRAL, 0.05)), (1, faded(POSITIVE, 1))]
+
+
+def layout(height: int = 280, **changes: Any) -> dict[str, Any]:
+    """A Plotly layout: `go.Figure(data, theme.layout(xaxis_title=…))`."""
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 6}}
+    return {
+        # A template of our own spares each figure the copying of Plotly's large default one.
+        "template": {"layout": {"xaxis": axis, "yaxis": axis}},
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "font": {"family": FONT, "size": 13},
+        "colorway": SERIES,
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        **changes,
+    }
+
+
+def export_config(name: str, image_format: str = "svg") -> dict[str, Any]:
+    """A Plotly config whose camera button saves `svg` or `png`, in the browser and offline."""
+    return {
+        "displaylogo": False,
+        "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
+        "toImageButtonOptions": {"format": image_format, "filename": name, "scale": 2},
+    }
