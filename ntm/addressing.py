@@ -5,8 +5,11 @@
 Every weighting is [batch, head, row].
 """
 
+import math
+
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 EPSILON = 1e-8  # the least length of a vector in a cosine
 TINY = 1e-30  # the least weight whose logarithm is taken
@@ -36,10 +39,13 @@ def shift(weighting: Tensor, shifts: Tensor) -> Tensor:
     return (moved * shifts[..., None, :]).sum(-1)
 
 
-def sharpen(weighting: Tensor, sharpness: Tensor) -> Tensor:
+def sharpen(weighting: Tensor, sharpness: Tensor, epsilon: float = 0.0) -> Tensor:
     """Equation 9: w(i)^γ / Σ w(j)^γ, which undoes the blur of a soft shift."""
     # In log space, because w^γ underflows to 0/0 once γ is large.
-    return torch.softmax(sharpness[..., None] * weighting.clamp_min(TINY).log(), dim=-1)
+    powers = sharpness[..., None] * weighting.clamp_min(TINY).log()
+    if epsilon:  # pytorch-ntm adds ε to the sum instead, so a blurred head there can fade out
+        return torch.softmax(pad(powers, (0, 1), value=math.log(epsilon)), dim=-1)[..., :-1]
+    return torch.softmax(powers, dim=-1)
 
 
 def scalar_shift(distance: Tensor, reach: int) -> Tensor:

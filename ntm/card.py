@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from ntm_base.settings import Settings
 
 
@@ -23,5 +25,5 @@ class Card(Settings):
     rules: RuleText | None = None  # those that it was trained with
     seed: int | None = None
     recipe: dict[str, Any] | None = None
-    scores: dict[str, float] = {}
+    scores: dict[str, float] = Field(default_factory=dict)
     command: str = ""  # the command that made it

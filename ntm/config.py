@@ -26,6 +26,7 @@ class MachineConfig(Settings):
     squash: Literal["tanh", "linear"] = "tanh"  # for the key and the add vector
     initial: Literal["constant", "learned"] = "constant"  # memory, reads and controller state
     start: Literal["first_row", "nowhere"] = "first_row"  # the heads' weighting before step 0
+    sharpen_epsilon: float = Field(0.0, ge=0, le=1)  # added to the sum in equation 9
     strength_bias: float = Field(0.0, ge=-100, le=100)  # where β's bias starts in a new machine
 
     @model_validator(mode="after")

@@ -86,7 +86,8 @@ class Machine(nn.Module):
         by_content = tap("content", addressing.content(state.memory, key, strength))
         gated = tap("gated", addressing.interpolate(by_content, state.weighting, gate))
         shifted = tap("shifted", addressing.shift(gated, shifts))
-        return tap("weighting", addressing.sharpen(shifted, sharpness))
+        sharp = addressing.sharpen(shifted, sharpness, self.config.sharpen_epsilon)
+        return tap("weighting", sharp)
 
     def squash(self, vector: Tensor) -> Tensor:
         return vector.tanh() if self.config.squash == "tanh" else vector

@@ -52,10 +52,14 @@ def decode(kind: str, data: bytes, name: str) -> tuple[dict[str, Tensor], dict[s
         )
     if found != kind:
         raise UserError("the file holds a {found}, not a {kind}.", place, found=found, kind=kind)
-    for key, tensor in tensors.items():
-        if not tensor.double().isfinite().all():
-            raise UserError("the weights {key} hold NaN or infinity.", place, key=key)
+    check_finite(tensors, name)
     return tensors, description
+
+
+def check_finite(tensors: Mapping[str, Tensor], name: str) -> None:
+    for key, tensor in tensors.items():
+        if not tensor.float().isfinite().all():
+            raise UserError("the weights {key} hold NaN or infinity.", Place(name), key=key)
 
 
 def read(kind: str, path: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:

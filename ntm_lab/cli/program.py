@@ -14,6 +14,10 @@ app = typer.Typer(
 )
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+TaskFile = Annotated[
+    str | None,
+    typer.Option("--task", metavar="FILE.py:Class", help="Your own task. The file is run."),
+]
 
 
 def report(result: Mapping[str, Any], as_json: bool) -> None:
