@@ -1,0 +1,50 @@
+"""`ntm-lab serve`, which is also what plain `ntm-lab` does."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from ntm_lab.cli.program import TaskFile, app
+from ntm_lab.paths import APP_FOLDER
+
+
+@app.command()
+def serve(
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="8501 or the next.")] = None,
+    host: Annotated[
+        str, typer.Option(help="Any address but loopback opens the app to a class, behind a code.")
+    ] = "127.0.0.1",
+    for_class: Annotated[
+        bool, typer.Option("--class", help="Ask for the code on loopback too, as behind a proxy.")
+    ] = False,
+    new_codes: Annotated[bool, typer.Option("--new-codes", help="Replace the codes.")] = False,
+    workers: Annotated[int | None, typer.Option(min=1, help="Runs that train at once.")] = None,
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    task: TaskFile = None,
+) -> None:
+    """Start the app."""
+    from streamlit.web.cli import main as streamlit
+
+    from ntm_lab.server import access
+
+    if task:
+        from ntm_lab.tasks import offer
+
+        offer(task)
+    if for_class:
+        os.environ[access.CLASS_VARIABLE] = "1"
+    if new_codes:
+        access.renew_codes()
+    if workers:
+        os.environ["NTM_LAB_WORKERS"] = str(workers)
+    options = [f"--server.address={host}"]
+    options += [] if port is None else [f"--server.port={port}"]
+    options += [] if browser else ["--server.headless=true"]
+    streamlit(["run", str(APP_FOLDER / "app.py"), *options], prog_name="streamlit")
+
+
+@app.callback(invoke_without_command=True)
+def serve_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        serve()

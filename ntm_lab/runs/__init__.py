@@ -1,0 +1,1 @@
+"""The job system: workspaces, run folders, workers and sweeps."""

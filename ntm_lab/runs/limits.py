@@ -1,0 +1,23 @@
+"""How much one workspace may ask of the server."""
+
+import math
+from dataclasses import dataclass
+
+from ntm_base.files import MEGABYTE
+
+
+@dataclass(frozen=True)
+class Limits:
+    disk: float = math.inf  # bytes stored
+    waiting: int = 500  # runs queued or training at once
+    seconds: float = math.inf  # of training, for one run
+    weights: int = 100_000_000  # in one machine
+    working_memory: int = 8192 * MEGABYTE  # of one update, estimated
+
+
+OWNER = Limits()
+STUDENT = Limits(
+    disk=300 * MEGABYTE, waiting=20, seconds=600, weights=2_000_000, working_memory=400 * MEGABYTE
+)
+MAX_TEXT = 2 * MEGABYTE  # of a draft or a rule set
+FREE_DISK = 50 * MEGABYTE  # no run starts with less

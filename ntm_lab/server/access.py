@@ -1,0 +1,92 @@
+"""Who may use a server that is open to a class, and which workspace is theirs."""
+
+import hashlib
+import hmac
+import ipaddress
+import os
+import secrets
+import unicodedata
+from functools import cache
+
+from ntm_base.files import write_atomically
+from ntm_base.settings import Settings
+from ntm_lab.runs.workspace import Workspace, home
+
+COOKIE = "ntm_lab_pass"
+CLASS_VARIABLE = "NTM_LAB_CLASS"  # asks for codes on loopback too, as behind a proxy
+ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # nothing that is misread from a projector
+
+
+class Codes(Settings):
+    version: int = 1
+    student: str
+    teacher: str
+    secret: str
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+@cache
+def _listens_widely() -> bool:
+    """Read once: Streamlit reloads its settings when their file changes, but keeps its socket."""
+    from streamlit import get_option
+
+    return not is_loopback(get_option("server.address") or "")
+
+
+def open_to_class() -> bool:
+    return bool(os.environ.get(CLASS_VARIABLE)) or _listens_widely()
+
+
+@cache
+def codes() -> Codes:
+    """The codes are kept, so that a restart in mid-lesson locks nobody out."""
+    file = home() / "access" / "codes.json"
+    if not file.exists():
+        renew_codes()
+    return Codes.model_validate_json(file.read_bytes())
+
+
+def renew_codes() -> None:
+    def draw(groups: int) -> str:
+        return "-".join("".join(secrets.choice(ALPHABET) for _ in range(4)) for _ in range(groups))
+
+    folder = home() / "access"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    new = Codes(student=draw(2), teacher=draw(4), secret=secrets.token_hex(32))
+    write_atomically(folder / "codes.json", new.model_dump_json())
+
+
+def admit(code: str, old_pass: str) -> str | None:
+    """The pass that a code earns, if any. Whoever had one before keeps their workspace."""
+    token = old_pass.partition(".")[0]
+    token = token if len(token) == 32 and token.isascii() and token.isalnum() else None
+    for role, right in (("student", codes().student), ("teacher", codes().teacher)):
+        if hmac.compare_digest(_as_typed(code), _as_typed(right)):
+            return _sign(token or secrets.token_hex(16), role)
+    return None
+
+
+def workspace_for(given_pass: str) -> Workspace | None:
+    token = given_pass.partition(".")[0]
+    if hmac.compare_digest(given_pass.encode(), _sign(token, "teacher").encode()):
+        return Workspace.own()
+    if hmac.compare_digest(given_pass.encode(), _sign(token, "student").encode()):
+        # Hashed, so that a folder's name in a message or a backup gives no access.
+        return Workspace.of_visitor(hashlib.sha256(token.encode()).hexdigest()[:20])
+    return None
+
+
+def _sign(token: str, role: str) -> str:
+    signature = hmac.digest(codes().secret.encode(), f"{role} {token}".encode(), "sha256")
+    return f"{token}.{signature.hex()}"
+
+
+def _as_typed(code: str) -> bytes:
+    """A code without its case, dashes, spaces or full-width letters."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", code))).upper().encode()

@@ -1,0 +1,118 @@
+"""Choosing a machine, and bringing or taking one as a file."""
+
+from pathlib import PurePath
+from typing import Any, Literal
+
+import streamlit as st
+
+from ntm import Machine
+from ntm.importing import from_pytorch_ntm
+from ntm.storage import from_bytes
+from ntm_base.messages import _
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.tasks import task_of
+from ntm_lab.widgets.errors import friendly
+
+DEFAULT = "copy"
+
+
+def pick_machine(
+    workspace: Workspace,
+    key: str = "machine",
+    label: str | None = None,
+    default: str = DEFAULT,
+    width: int | Literal["stretch"] = "stretch",
+    label_visibility: Literal["visible", "collapsed"] = "visible",
+) -> tuple[str, Machine]:
+    """A drop-down bound to the URL parameter `key`, with a menu for files beside it.
+
+    Without the parameter it keeps the visitor's last choice, from whichever page.
+    """
+    last = st.session_state.get(f"{key}.last", default)
+    reference = _from_url(workspace, key) or (last if workspace.has_machine(last) else default)
+    st.session_state[f"{key}.last"] = reference
+    if reference != default and st.query_params.get(key) != reference:
+        st.query_params[key] = reference
+    with st.container(
+        horizontal=True, wrap=False, vertical_alignment="bottom", gap="xxsmall", width=width
+    ):
+        _drop_down(
+            workspace, key, label or _("Machine"), reference, label_visibility=label_visibility
+        )
+        with st.popover(":material/folder_open:", help=_("Upload or download a machine")):
+            _files(workspace, reference, key)
+    return reference, workspace.machine(reference)
+
+
+def pick_optional_machine(
+    workspace: Workspace, key: str, label: str, **look: Any
+) -> tuple[str, Machine] | None:
+    """As `pick_machine`, but empty at first. `look` goes to `st.selectbox`."""
+    reference = _from_url(workspace, key)
+    _drop_down(workspace, key, label, reference, **{"index": None, "placeholder": _("None")} | look)
+    return (reference, workspace.machine(reference)) if reference else None
+
+
+def _from_url(workspace: Workspace, key: str) -> str | None:
+    if reference := st.query_params.get(key):
+        with friendly():
+            workspace.machine(reference)
+            return reference
+    return None
+
+
+def _drop_down(
+    workspace: Workspace, key: str, label: str, reference: str | None, **look: Any
+) -> None:
+    def choose() -> None:
+        if chosen := st.session_state[f"{key}.choice"]:
+            st.query_params[key] = chosen
+        else:
+            st.query_params.pop(key, None)
+
+    labels = machine_labels(workspace, reference or DEFAULT)
+    st.session_state[f"{key}.choice"] = reference
+    st.selectbox(
+        label, labels, format_func=labels.__getitem__, key=f"{key}.choice", on_change=choose, **look
+    )
+
+
+def machine_labels(workspace: Workspace, current: str = DEFAULT) -> dict[str, str]:
+    """A label for each reference. No two are alike, as a drop-down tells options by label."""
+    names = workspace.machines()
+    labels = {ref: name if name == ref else f"{name} · {ref[-4:]}" for ref, name in names.items()}
+    run, _at, update = current.partition("@")
+    if update:
+        labels[current] = _("{run} at update {update}", run=labels.get(run, run), update=update)
+    return labels
+
+
+def _files(workspace: Workspace, reference: str, key: str) -> None:
+    st.download_button(
+        _("Download this machine"),
+        workspace.machine_file(reference).read_bytes,
+        f"{reference}.safetensors",
+        on_click="ignore",
+        icon=":material/download:",
+        key=f"{key}.download",
+    )
+    if reference in workspace.uploads() and st.button(
+        _("Delete this upload"), icon=":material/delete:", key=f"{key}.delete"
+    ):
+        workspace.delete_machine(reference)
+        st.query_params.pop(key, None)
+        st.rerun()
+    taken = st.session_state.get(f"{key}.taken", 0)  # a new key empties the uploader
+    upload = st.file_uploader(
+        _("Upload a checkpoint, or a pytorch-ntm state_dict"), key=f"{key}.upload{taken}"
+    )
+    if upload:
+        with friendly():
+            data = upload.getvalue()
+            # A safetensors file has eight bytes of length, then its JSON header.
+            ours = data[8:9] == b"{" or upload.name.endswith(".safetensors")
+            machine = (from_bytes if ours else from_pytorch_ntm)(data, upload.name)
+            task_of(machine)
+            st.query_params[key] = workspace.add_machine(machine, PurePath(upload.name).stem)
+            st.session_state[f"{key}.taken"] = taken + 1
+            st.rerun()
