@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ntm.episode import Episode
+from ntm.kernels import fuse
+from ntm.kernels.threads import torch_on_one_thread
 from ntm.machine import Machine
 from ntm.recipe import Recipe
 from ntm.scoring import Score, evaluate
@@ -40,6 +42,7 @@ class Training:
         if start_from is not None:
             self.machine.load_state_dict(start_from.state_dict())
         self.rows = None if self.machine.initial else recipe.training_rows
+        self.run = fuse(self.machine) if device == "cpu" else self.machine
         self.trainer = Trainer(self, recipe.optimiser, recipe.guidance, symbolic_loss)
         self.longest = recipe.curriculum.start if recipe.curriculum else task.lengths[1]
         self.running_loss = 1.0
@@ -48,14 +51,15 @@ class Training:
         self.best_weights = self.trainer.weights.clone()
 
     def __iter__(self) -> Iterator[Update[Episode]]:
-        goal = self.recipe.goal
-        for update in self.trainer:
-            self._follow_curriculum(update)
-            due = update.number % goal.every == 0 or update.number == self.recipe.optimiser.updates
-            self.score = self._check(update.number) if due else None
+        goal, last = self.recipe.goal, self.recipe.optimiser.updates
+        updates = iter(self.trainer)
+        while self.trainer.done < last and not (goal.stop and self.solved):
+            with torch_on_one_thread():
+                update = next(updates)
+                self._follow_curriculum(update)
+                due = update.number % goal.every == 0 or update.number == last
+                self.score = self._check(update.number) if due else None
             yield update
-            if goal.stop and self.solved:
-                return
 
     @property
     def solved(self) -> bool:
@@ -113,7 +117,7 @@ class Training:
         return self.task.episode(length, self.recipe.batch_size, rng).to(self.device)
 
     def forward(self, batch: Episode) -> tuple[Tensor, Tensors]:
-        tensors = self.machine(batch.inputs, self.rows, self.keep)
+        tensors = self.run(batch.inputs, self.rows, self.keep)
         share = batch.mask[..., None] / (batch.mask.sum() * self.task.output_size)
         loss = binary_cross_entropy_with_logits(
             tensors["logits"], batch.targets, share, reduction="sum"
@@ -130,7 +134,11 @@ class Training:
 
     def _check(self, update: int) -> Score:
         score = evaluate(
-            self.machine, self.task, sequences=self.recipe.goal.sequences, seed=self.seed + update
+            self.machine,
+            self.task,
+            sequences=self.recipe.goal.sequences,
+            seed=self.seed + update,
+            run=lambda episode: self.run(episode.inputs)["logits"],
         )
         if self.best is None or self._shortfall(score) <= self._shortfall(self.best):
             self.best = score

@@ -1,0 +1,89 @@
+"""Where a machine runs. A GPU is not always faster: a small machine cannot keep one busy."""
+
+import shutil
+import sys
+
+import torch
+
+from ntm.kernels.plan import WIDTH, Plan
+from ntm.recipe import Recipe
+from ntm_base.messages import Message, UserError
+
+# A step on a GPU takes about the same time at any size, since it is bound by launching its kernels.
+# A CPU core does this much of `Plan.work` in that time. See docs/performance.md.
+GPU_STEP_IN_WORK = 200_000
+CUDA_WHEELS = "https://download.pytorch.org/whl/cu128"
+
+
+def choose(requested: str, recipe: Recipe) -> tuple[str, Message]:
+    """The device to train on, and why. `requested` is "auto", or what `require` takes."""
+    if requested != "auto":
+        return require(requested), Message("You chose this device.")
+    if not gpu_is_faster(recipe):
+        return "cpu", Message(
+            "A machine this small trains faster on the CPU. On a GPU, starting each operation "
+            "would take longer than doing it."
+        )
+    if torch.cuda.is_available():
+        return "cuda", Message("A machine and batch this large train faster on the GPU.")
+    return "cpu", advice() or Message("This computer has no NVIDIA GPU that PyTorch can use.")
+
+
+def require(device: str | torch.device) -> str:
+    """The name of a device that is there: cpu, cuda or cuda:N. For running a trained machine,
+    "auto" is the CPU, which is done before a GPU has started.
+    """
+    name = str(device)
+    if name in ("cpu", "auto"):
+        return "cpu"
+    kind, colon, number = name.partition(":")
+    if kind != "cuda" or (colon and not number.isdecimal()):
+        raise UserError("there is no device {name}. Choose auto, cpu or cuda.", name=name)
+    if _lacks_cuda_build():
+        raise UserError(
+            "this PyTorch was built without CUDA, so it cannot use your NVIDIA GPU. "
+            "Choose cpu, or mend it with: {command}",
+            command=mend_command(),
+        )
+    if int(number or 0) >= torch.cuda.device_count():
+        raise UserError(
+            "the device {name} is not available: PyTorch finds {count} NVIDIA GPUs here. "
+            "Choose auto or cpu.",
+            name=name,
+            count=torch.cuda.device_count(),
+        )
+    return f"cuda:{int(number)}" if number else "cuda"
+
+
+def available() -> list[str]:
+    """What a user may choose from."""
+    return ["auto", "cpu", "cuda"] if torch.cuda.is_available() else ["auto", "cpu"]
+
+
+def advice() -> Message | None:
+    """What to tell someone whose GPU lies idle for want of the right PyTorch."""
+    if not _lacks_cuda_build():
+        return None
+    return Message(
+        "This computer has an NVIDIA GPU, but its PyTorch was built without CUDA. "
+        "Mend it with: {command}",
+        command=mend_command(),
+    )
+
+
+def gpu_is_faster(recipe: Recipe) -> bool:
+    config = recipe.machine
+    rows = recipe.training_rows if config.initial == "constant" else None
+    blocks = -(-recipe.batch_size // WIDTH)
+    in_turn = -(-blocks // torch.get_num_threads())
+    return in_turn * Plan(config, rows or config.rows).work > GPU_STEP_IN_WORK
+
+
+def mend_command() -> str:
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f"{python} -m pip install --force-reinstall torch --index-url {CUDA_WHEELS}"
+
+
+def _lacks_cuda_build() -> bool:
+    # NVIDIA's driver installs nvidia-smi on both Linux and Windows.
+    return not torch.backends.cuda.is_built() and shutil.which("nvidia-smi") is not None

@@ -1,0 +1,144 @@
+"""The kernels behind one autograd function, with the call and the result of `Machine.forward`."""
+
+import math
+from collections.abc import Collection
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from ntm.kernels import episode
+from ntm.kernels.plan import WIDTH, Plan
+from ntm.kernels.threads import divide
+from ntm.machine import Machine
+
+Array = NDArray[np.float32]
+WORK_FOR_A_THREAD = 1_500_000  # in vector operations: less is done before a thread has woken
+
+
+class Fused:
+    """Runs a CPU machine through the kernels, on up to `threads` threads. It owns their buffers.
+
+    Gradients reach the machine's parameters, but not the inputs.
+    """
+
+    def __init__(self, machine: Machine, threads: int | None = None) -> None:
+        self.machine, self.threads = machine, threads or torch.get_num_threads()
+        heads = [machine.addresses, machine.writes] if machine.config.heads else []
+        layers = [*machine.controller.layers, machine.output, *heads]  # the order of `Plan.links`
+        self.weights = [weight for layer in layers for weight in layer.parameters()]
+        self.learned = dict(machine.initial)
+        self.on_tape: object = None  # the weights of the pass whose history the tape holds
+        self._buffers: dict[str, Array] = {}
+        self._shapes = cache(lambda rows, keep: Shapes(machine, rows, keep))
+
+    def __call__(
+        self, inputs: Tensor, rows: int | None = None, keep: Collection[str] = ("logits",)
+    ) -> dict[str, Tensor]:
+        if inputs.ndim != 3 or inputs.shape[2] != self.machine.config.input_size:
+            raise ValueError(f"inputs of the shape {list(inputs.shape)} do not fit this machine")
+        shapes = self._shapes(rows, frozenset(keep))
+        run = Pass(self, shapes, inputs)
+        if torch.is_grad_enabled():
+            outputs = Differentiable.apply(run, *self.weights, *self.learned.values())
+        else:
+            outputs = run.forward(history=False)
+        return dict(zip(shapes.kept, outputs, strict=True))
+
+    def buffer(self, name: str, *shape: int) -> Array:
+        """Reused, since fresh pages cost more than the arithmetic done in them."""
+        # torch aligns it for vector loads. `weights_back` reads up to three Lanes past the end.
+        size = math.prod(shape)
+        if len(self._buffers.get(name, ())) < size + 3 * WIDTH:
+            self._buffers[name] = torch.empty(size + 3 * WIDTH, dtype=torch.float32).numpy()
+        return self._buffers[name][:size].reshape(shape)
+
+
+class Shapes:
+    """What is the same for every pass with these rows and these kept names."""
+
+    def __init__(self, machine: Machine, rows: int | None, keep: Collection[str]) -> None:
+        state = machine.initial_state(1, rows)
+        self.plan = plan = Plan(machine.config, state.memory.shape[1])
+        names = [name for name in plan.shapes if name in keep and plan.sizes[name]]
+        self.slots = plan.slots(names)
+        ends = np.cumsum([plan.sizes[name] for name in names]).tolist()
+        self.kept = {n: slice(end - plan.sizes[n], end) for n, end in zip(names, ends, strict=True)}
+        parts = state._asdict().items()
+        self.constant = {name: part.detach().numpy() for name, part in parts if plan.sizes[name]}
+
+
+class Pass:
+    """One batch through the kernels, with the weights as they were when it began."""
+
+    def __init__(self, fused: Fused, shapes: Shapes, inputs: Tensor) -> None:
+        self.fused, self.shapes, plan = fused, shapes, shapes.plan
+        self.inputs = np.ascontiguousarray(inputs.detach().numpy(), np.float32)
+        self.batch, self.steps, _ = inputs.shape
+        self.blocks = -(-self.batch // WIDTH)
+        learned = {name: part.detach().numpy() for name, part in fused.learned.items()}
+        state = [learned.get(name, constant) for name, constant in shapes.constant.items()]
+        self.initial = np.concatenate(state, axis=None, dtype=np.float32)
+        weights = [weight.detach().numpy() for weight in fused.weights]
+        self.weights = np.concatenate(weights, axis=None, dtype=np.float32)
+        self.machine = self.weights, plan.layout, plan.links, plan.options
+        worthwhile = self.blocks * self.steps * plan.work // WORK_FOR_A_THREAD
+        self.threads = max(1, min(fused.threads, worthwhile))
+
+    def forward(self, history: bool) -> tuple[Tensor, ...]:
+        shapes, plan = self.shapes, self.shapes.plan
+        tape = self._tape() if history else self._frames("frames", 2)
+        kept = np.empty((self.batch, self.steps, len(shapes.slots)), np.float32)
+        arguments = *self.machine, self.initial, self.inputs, tape, shapes.slots, kept
+        divide(episode.forward, min(self.threads, self.blocks), *arguments)
+        if history:
+            self.fused.on_tape = self.weights
+        return tuple(
+            torch.from_numpy(kept[..., part].reshape(*kept.shape[:2], *plan.shapes[name]).copy())
+            for name, part in shapes.kept.items()
+        )
+
+    def backward(self, d_outputs: tuple[Tensor | None, ...]) -> list[Tensor | None]:
+        fused, shapes, plan = self.fused, self.shapes, self.shapes.plan
+        if fused.on_tape is not self.weights:  # a later pass has taken the tape
+            self.forward(history=True)
+        d_kept = np.zeros((self.batch, self.steps, len(shapes.slots)), np.float32)
+        for part, d_output in zip(shapes.kept.values(), d_outputs, strict=True):
+            if d_output is not None:
+                d_kept[..., part] = d_output.numpy().reshape(self.batch, self.steps, -1)
+        tape, d_tape = self._tape(), self._frames("frames", 2)
+        saved = fused.buffer("saved", self.blocks, self.steps, plan.starts["seen"], WIDTH)
+        arguments = *self.machine, tape, shapes.slots, d_kept, d_tape, saved
+        divide(episode.backward, min(self.threads, self.blocks), *arguments)
+        d_weights = np.zeros_like(self.weights)
+        divide(episode.weight_gradients, self.threads, plan.links, tape, saved, d_weights)
+
+        gradients: list[Tensor | None] = []
+        for weight in fused.weights:
+            d_weight, d_weights = d_weights[: weight.numel()], d_weights[weight.numel() :]
+            gradients.append(torch.from_numpy(d_weight.reshape(weight.shape)))
+        for name, learned in fused.learned.items():
+            d_state = d_tape[:, 0, plan.slots([name])].sum((0, 2))
+            gradients.append(torch.from_numpy(d_state).view_as(learned) if len(d_state) else None)
+        return gradients
+
+    def _tape(self) -> Array:
+        return self._frames("tape", self.steps + 1)
+
+    def _frames(self, name: str, count: int) -> Array:
+        return self.fused.buffer(name, self.blocks, count, self.shapes.plan.frame_size, WIDTH)
+
+
+class Differentiable(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, run: Pass, *_parameters: Tensor) -> tuple[Tensor, ...]:
+        ctx.run = run
+        ctx.set_materialize_grads(False)
+        return run.forward(history=True)
+
+    @staticmethod
+    def backward(ctx: Any, *d_outputs: Tensor | None) -> tuple[Tensor | None, ...]:
+        return None, *ctx.run.backward(d_outputs)
