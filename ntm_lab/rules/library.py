@@ -1,8 +1,16 @@
-"""The rule sets that ship with NTM Lab, and finding a rule set by its name or folder."""
+"""The rule sets that ship with NTM Lab, finding one by name, and the settings that one states.
 
+A rule set says what it needs in facts, such as `setting("machine.shift_range", 2)`. The name is
+`task`, or any dotted name in a recipe. Settings apply to a run and equally to its control.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from ntm_base.messages import UserError
+from ntm.recipe import Recipe
+from ntm_base.messages import Place, UserError
 from symbolic import RuleSet
 
 SETS = Path(__file__).parent / "sets"
@@ -24,3 +32,47 @@ def find(name_or_folder: str | Path) -> RuleSet:
         name=name_or_folder,
         names=", ".join(shipped()),
     )
+
+
+def settings_of(rule_set: RuleSet) -> dict[str, tuple[object, Place]]:
+    """The value and the place of each `setting` fact, by name."""
+    settings: dict[str, tuple[object, Place]] = {}
+    for arguments, place in rule_set.stated("setting"):
+        if len(arguments) != 2 or not isinstance(arguments[0], str):
+            raise UserError(
+                'a setting has a name and a value, as in setting("machine.shift_range", 2).', place
+            )
+        name, value = arguments
+        if name in settings:
+            raise UserError("the setting {name} is given twice. Keep one.", place, name=name)
+        settings[name] = value, place
+    return settings
+
+
+def task_for(rule_set: RuleSet) -> str | None:
+    """The name of the task that the rule set says it is for."""
+    stated = settings_of(rule_set).get("task")
+    return str(stated[0]) if stated else None
+
+
+def recipe_for(rule_set: RuleSet, recipe: Recipe) -> Recipe:
+    """The recipe with the rule set's settings in it."""
+    for name, (value, place) in settings_of(rule_set).items():
+        try:
+            recipe = recipe if name == "task" else recipe.changed({name: value})
+        except UserError as error:
+            raise UserError(error.template, place, **error.values) from None
+    return recipe
+
+
+def with_settings(rule_set: RuleSet, changes: Mapping[str, object]) -> RuleSet:
+    """The rule set with these settings written into its facts. None takes one out."""
+    stated = settings_of(rule_set)
+    lines: list[str | None] = [*rule_set.facts.rstrip().split("\n")]
+    for name, value in changes.items():
+        fact = None if value is None else f"setting({json.dumps(name)}, {json.dumps(value)})"
+        if name in stated and (line := stated[name][1].line):
+            lines[line - 1] = fact
+        else:
+            lines.append(fact)
+    return replace(rule_set, facts="".join(f"{line}\n" for line in lines if line is not None))

@@ -1,0 +1,44 @@
+"""A rule set as it is being edited. Every change is stored at once, apart from the saved set."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+
+from symbolic import RuleSet
+
+from ntm_lab.runs.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Draft:
+    workspace: Workspace
+    name: str
+
+    @cached_property
+    def saved(self) -> RuleSet:
+        return self.workspace.rule_set(self.name)
+
+    def read(self) -> RuleSet:
+        """The saved set with the edits made to it."""
+        texts = {part: self.workspace.draft(self._key(part)) for part in ("facts", "rules")}
+        return replace(self.saved, **{k: text for k, text in texts.items() if text is not None})
+
+    def write(self, rule_set: RuleSet) -> None:
+        for part, text in asdict(rule_set).items():
+            self.write_part(part, text)
+
+    def write_part(self, part: str, text: str) -> None:
+        """`part` is `facts` or `rules`."""
+        edited = text != getattr(self.saved, part)
+        self.workspace.save_draft(self._key(part), text if edited else None)
+
+    def append(self, line: str) -> None:
+        """Add a line to the rules, unless it is there already."""
+        rules = self.read().rules
+        if line.strip() not in map(str.strip, rules.splitlines()):
+            self.write_part("rules", f"{rules.rstrip()}\n\n{line.strip()}\n".lstrip("\n"))
+
+    def discard(self) -> None:
+        self.write(self.saved)
+
+    def _key(self, part: str) -> str:
+        return f"rule set/{self.name}/{part}"

@@ -1,0 +1,32 @@
+"""A proof as a tree: each premise with its values, whether it holds, and where it is written."""
+
+from symbolic import Step
+
+from ntm_base.messages import _
+from ntm_lab.widgets.panel import Node, element, panel
+
+MAX_DEPTH = 12
+MAX_PREMISES = 30
+
+
+def proof_tree(step: Step, key: str) -> None:
+    panel(proof_node(step), key=key)
+
+
+def proof_node(step: Step) -> Node:
+    return element("ul", _branch(step, MAX_DEPTH))
+
+
+def _branch(step: Step, depth: int) -> Node:
+    shown = step.children[: MAX_PREMISES if depth else 0]
+    premises = [_branch(child, depth - 1) for child in shown]
+    if hidden := len(step.children) - len(shown):
+        premises.append(element("li.quiet", _("{n} more premises are not shown.", n=hidden)))
+    fails = step.holds is False
+    return element(
+        "li",
+        element("span.bad", "✗") if fails else element("span.good", "✓"),
+        element("code.bad" if fails else "code", step.text),
+        element("span.quiet", str(step.place)) if step.place else None,
+        element("ul", *premises) if premises else None,
+    )
