@@ -27,14 +27,14 @@ class Episode:
     rows: dict[str, Tensor] = field(default_factory=dict)  # [batch, step] each: Task.rows
 
     def to(self, device: str | torch.device) -> "Episode":
-        return self._map(lambda tensor: tensor.to(device, non_blocking=True))
+        return self.map(lambda tensor: tensor.to(device, non_blocking=True))
 
     def pick(self, index: int) -> "Episode":
         """One sequence of the batch, as a batch of one without padding."""
         steps = int((self.phase[index] != NONE).sum())
-        return self._map(lambda tensor: tensor[index : index + 1, :steps])
+        return self.map(lambda tensor: tensor[index : index + 1, :steps])
 
-    def _map(self, change: Callable[[Tensor], Tensor]) -> "Episode":
+    def map(self, change: Callable[[Tensor], Tensor]) -> "Episode":
         return Episode(
             change(self.inputs),
             change(self.targets),

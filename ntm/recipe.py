@@ -22,6 +22,9 @@ class Goal(Settings):
     sequences: int = Field(256, ge=1, le=10_000)
     every: int = Field(25, ge=1)  # updates between checks
     stop: bool = True  # whether reaching it ends training
+    # The first clean check is too early to stop: rare mistakes remain. So training goes on until
+    # the task loss of the last few updates is below this, and is checked as soon as it is.
+    settle_below: float | None = Field(None, gt=0)
 
 
 class Recipe(Settings):

@@ -13,7 +13,8 @@ from ntm.episode import Episode
 from ntm.machine import Machine
 from ntm.tasks import Task
 
-CHUNK_CELLS = 2**20  # of memory in one batch, which keeps a large evaluation in the cache
+# Cells of memory in one batch: what stays in a CPU's cache, and what keeps a GPU busy.
+CPU_CELLS, GPU_CELLS = 2**20, 2**26
 
 
 @dataclass(frozen=True)
@@ -56,11 +57,12 @@ def evaluate(
     rng = np.random.default_rng([seed, 1])  # training draws from other streams
     length = task.lengths[1] if length is None else length
     cells = (rows or machine.config.rows) * machine.config.columns
-    chunk = max(1, CHUNK_CELLS // cells)
+    device = machine.output.weight.device
+    chunk = max(8, (CPU_CELLS if device.type == "cpu" else GPU_CELLS) // cells // 8 * 8)
     totals = torch.zeros(5, dtype=torch.float64)
     for done in range(0, sequences, chunk):
         episode = task.episode(length, min(chunk, sequences - done), rng, **options)
-        episode = episode.to(machine.output.weight.device)
+        episode = episode.to(device)
         logits = run(episode) if run else machine(episode.inputs, rows)["logits"]
         wrong = wrong_bits(logits, episode).sum(1)
         best = task.best_possible(episode)

@@ -1,5 +1,6 @@
 """Teaching a machine a task by a recipe: batches, curriculum, checks and the best weights."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import astuple
 
@@ -8,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from ntm import devices, graphs
 from ntm.episode import Episode
-from ntm.kernels import fuse
+from ntm.kernels import fuse, warm_up
 from ntm.kernels.threads import torch_on_one_thread
 from ntm.machine import Machine
 from ntm.recipe import Recipe
@@ -34,65 +36,74 @@ class Training:
         start_from: Machine | None = None,
         device: str = "cpu",
     ) -> None:
-        self.task, self.recipe, self.seed, self.device = task, recipe, seed, device
+        self.task, self.recipe, self.seed = task, recipe, seed
+        self.device, _ = devices.choose(device, recipe)
         self.keep = {"logits", *keep}
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            self.machine = Machine(recipe.machine).to(device)
+        self.machine = self._new_machine().to(self.device)
         if start_from is not None:
             self.machine.load_state_dict(start_from.state_dict())
         self.rows = None if self.machine.initial else recipe.training_rows
-        self.run = fuse(self.machine) if device == "cpu" else self.machine
         self.trainer = Trainer(self, recipe.optimiser, recipe.guidance, symbolic_loss)
         self.longest = recipe.curriculum.start if recipe.curriculum else task.lengths[1]
-        self.running_loss = 1.0
+        self.running_loss = self.recent_loss = 1.0  # over some 20 updates, and some 3
+        self.finished = False  # by reaching the goal
         self.score: Score | None = None  # set by an update that ends with a check
         self.best: Score | None = None
         self.best_weights = self.trainer.weights.clone()
+        self._unread: list[Tensor] = []  # task losses that are still on the device
+
+        # `run` is the fast equal of calling the machine. All compiling is done here and now.
+        self.run: Callable[[Tensor, int | None, Collection[str]], dict[str, Tensor]]
+        if self.device == "cpu":
+            self.run, self._read_every = fuse(self.machine), 1
+            warm_up()
+        else:
+            self.run, self._read_every = graphs.Unrolled(self.machine), graphs.READ_EVERY
+            recorder = graphs.CudaRecorder(self.device)
+            self.trainer.differentiate = graphs.Replayer(self.trainer.backpropagate, recorder)
+            self.trainer.differentiate(self.batch(0), 0.0)
 
     def __iter__(self) -> Iterator[Update[Episode]]:
-        goal, last = self.recipe.goal, self.recipe.optimiser.updates
         updates = iter(self.trainer)
-        while self.trainer.done < last and not (goal.stop and self.solved):
+        while self.trainer.done < self.recipe.optimiser.updates and not self.finished:
             with torch_on_one_thread():
                 update = next(updates)
-                self._follow_curriculum(update)
-                due = update.number % goal.every == 0 or update.number == last
-                self.score = self._check(update.number) if due else None
+                self._unread.append(update.task_loss)
+                if update.number % self._read_every == 0:
+                    self._follow_losses()
+                self.score = self._check(update.number) if self._check_is_due() else None
             yield update
 
     @property
     def solved(self) -> bool:
-        goal, best = self.recipe.goal, self.best
-        if best is None:
-            return False
-        if goal.excess_bits is not None:
-            return best.cross_entropy_bits - best.optimal_bits <= goal.excess_bits
-        return best.wrong_bits <= goal.wrong_bits
+        return self.best is not None and self._meets_goal(self.best)
 
     def best_machine(self) -> Machine:
         """A copy with the weights of the best check so far, so that a late spike costs nothing."""
-        with torch.random.fork_rng(devices=[]):
-            machine = Machine(self.recipe.machine)
+        machine = self._new_machine()
         weights = self.best_weights if self.best else self.trainer.weights
         nn.utils.vector_to_parameters(weights.to("cpu", copy=True), machine.parameters())
         return machine
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs to go on exactly where this training is."""
+        progress = self.longest, self.running_loss, self.recent_loss, self.finished
+        numbers = {
+            "progress": progress,
+            "unread": [float(loss) for loss in self._unread],
+            "best_score": astuple(self.best) if self.best else (),
+        }
         return {
             **self.trainer.state(),
-            "curriculum": torch.tensor([self.longest, self.running_loss], dtype=torch.float64),
-            "best_score": torch.tensor(
-                astuple(self.best) if self.best else (), dtype=torch.float64
-            ),
+            **{name: torch.tensor(row, dtype=torch.float64) for name, row in numbers.items()},
             "best_weights": self.best_weights.clone(),
         }
 
     def restore(self, state: Tensors) -> None:
         self.trainer.restore(state)
-        longest, self.running_loss = state["curriculum"].tolist()
-        self.longest = int(longest)
+        longest, self.running_loss, self.recent_loss, finished = state["progress"].tolist()
+        self.longest, self.finished = int(longest), bool(finished) and self.recipe.goal.stop
+        self._unread = list(state["unread"].to(self.best_weights))
         self.best = Score(*state["best_score"].tolist()) if len(state["best_score"]) else None
         self.best_weights.copy_(state["best_weights"])
 
@@ -114,37 +125,69 @@ class Training:
         rng = np.random.default_rng([self.seed, 2, update])
         low, high = self.task.lengths
         length = int(rng.integers(min(low, self.longest), min(high, self.longest) + 1))
-        return self.task.episode(length, self.recipe.batch_size, rng).to(self.device)
+        episode = self.task.episode(length, self.recipe.batch_size, rng)
+        return episode if self.device == "cpu" else graphs.upload(episode, self.device)
 
     def forward(self, batch: Episode) -> tuple[Tensor, Tensors]:
         tensors = self.run(batch.inputs, self.rows, self.keep)
-        share = batch.mask[..., None] / (batch.mask.sum() * self.task.output_size)
+        share = batch.mask[..., None] / (batch.mask.sum().clamp_min(1) * self.task.output_size)
         loss = binary_cross_entropy_with_logits(
             tensors["logits"], batch.targets, share, reduction="sum"
         )
         return loss, tensors
 
-    def _follow_curriculum(self, update: Update[Episode]) -> None:
-        curriculum = self.recipe.curriculum
-        if curriculum and self.longest < self.task.lengths[1]:
-            self.running_loss += 0.05 * (float(update.task_loss) - self.running_loss)
-            if self.running_loss < curriculum.grow_below:
-                self.longest += 1
-                self.running_loss = 1.5 * curriculum.grow_below  # the new length must earn it too
+    def _new_machine(self) -> Machine:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.seed)
+            return Machine(self.recipe.machine)
+
+    def _follow_losses(self) -> None:
+        curriculum, unread, self._unread = self.recipe.curriculum, self._unread, []
+        if curriculum is None and self.recipe.goal.settle_below is None:
+            return
+        longest = self.longest
+        for loss in torch.stack(unread).nan_to_num(1.0, 1.0).tolist():
+            self.recent_loss += 0.3 * (loss - self.recent_loss)
+            if curriculum and self.longest == longest < self.task.lengths[1]:
+                self.running_loss += 0.05 * (loss - self.running_loss)
+                if self.running_loss < curriculum.grow_below:
+                    self.longest += 1
+                    self.running_loss = 1.5 * curriculum.grow_below  # the new length must earn it
+
+    @property
+    def _settled(self) -> bool:
+        below = self.recipe.goal.settle_below
+        return below is None or (self.recent_loss < below and self.longest >= self.task.lengths[1])
+
+    def _check_is_due(self) -> bool:
+        goal, done = self.recipe.goal, self.trainer.done
+        early = goal.stop and goal.settle_below is not None and self._settled
+        return early or done % goal.every == 0 or done == self.recipe.optimiser.updates
 
     def _check(self, update: int) -> Score:
+        goal = self.recipe.goal
         score = evaluate(
             self.machine,
             self.task,
-            sequences=self.recipe.goal.sequences,
+            sequences=goal.sequences,
             seed=self.seed + update,
-            run=lambda episode: self.run(episode.inputs)["logits"],
+            run=lambda episode: self.run(episode.inputs, None, ("logits",))["logits"],
         )
         if self.best is None or self._shortfall(score) <= self._shortfall(self.best):
             self.best = score
             self.best_weights.copy_(self.trainer.weights)
+        if self._settled:
+            self.finished = goal.stop and self._meets_goal(score)
+            self.recent_loss = 1.0  # the next early check must be earned again
         return score
+
+    def _meets_goal(self, score: Score) -> bool:
+        goal = self.recipe.goal
+        limit = goal.wrong_bits if goal.excess_bits is None else goal.excess_bits
+        return self._shortfall(score)[0] <= limit
 
     def _shortfall(self, score: Score) -> tuple[float, ...]:
         excess = score.cross_entropy_bits - score.optimal_bits
+        if not math.isfinite(excess):
+            return (math.inf,)
         return (score.wrong_bits, excess) if self.recipe.goal.excess_bits is None else (excess,)

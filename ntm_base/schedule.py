@@ -13,7 +13,7 @@ class Optimiser(Settings):
     rate: float = Field(0.01, gt=0, le=10)
     decay: float = Field(0.0, ge=0, le=1)  # the last share of updates, over which rate falls to 0
     clip: Literal["norm", "value"] = "norm"
-    clip_at: float = Field(1.0, gt=0)
+    clip_at: float = Field(1.0, ge=1e-6, le=1e6)
 
     def rate_at(self, update: int) -> float:
         left = 1 - update / self.updates

@@ -8,10 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from ntm_base.messages import UserError
+from ntm_base.optimisers import OPTIMISERS
 from ntm_base.schedule import Guidance, Optimiser
 
 Batch = TypeVar("Batch")
 Tensors = Mapping[str, Tensor]
+Outcome = tuple[Tensor, Tensor, Tensors]  # the task loss, the symbolic loss, the named tensors
 Group = Sequence[tuple[Tensor, slice]]  # parameters, each with the rows that belong to the group
 
 
@@ -31,7 +33,7 @@ class Learner(Protocol[Batch]):
 
 @dataclass
 class Update(Generic[Batch]):
-    """One finished update. Its tensors are good until the next one begins."""
+    """One finished update. Its `tensors` are good until the next one begins."""
 
     number: int  # from 1
     task_loss: Tensor
@@ -53,7 +55,9 @@ class Trainer(Generic[Batch]):
         self.symbolic_loss = symbolic_loss
         self.done = 0
         self.weights, self.gradient = share_one_buffer(learner.parameters())
-        self.optimiser = make_optimiser(self.weights, settings)
+        self.optimiser = OPTIMISERS[settings.method](self.weights)
+        # A learner may put something faster in its place, such as a replay of a CUDA graph.
+        self.differentiate: Callable[[Batch, float], Outcome] = self.backpropagate
         self.masks = {name: self._mask(group) for name, group in learner.groups().items()}
         if guidance.flow not in ("everywhere", *self.masks):
             raise UserError(
@@ -65,68 +69,78 @@ class Trainer(Generic[Batch]):
     def __iter__(self) -> Iterator[Update[Batch]]:
         while self.done < self.settings.updates:
             batch = self.learner.batch(self.done)
-            task, symbolic, tensors = self._losses(batch)
             weight = self.guidance.weight_at(self.done)
-            self.gradient.zero_()
-            if self.guidance.flow == "everywhere" or not symbolic.requires_grad:
-                task.add(symbolic, alpha=weight).backward()
-            else:
-                (weight * symbolic).backward(retain_graph=True)
-                self.gradient *= self.masks[self.guidance.flow]
-                task.backward()
+            task, symbolic, tensors = self.differentiate(batch, weight)
             self._descend()
             self.done += 1
-            yield Update(self.done, task.detach(), symbolic.detach(), weight, batch, tensors)
+            yield Update(self.done, task, symbolic, weight, batch, tensors)
+
+    def backpropagate(self, batch: Batch, weight: float | Tensor) -> Outcome:
+        """Leave the gradient of task + λ × symbolic in `gradient`. It never waits for a GPU."""
+        if self.symbolic_loss is None or self.guidance.flow == "everywhere":
+            self.gradient.zero_()
+            task, tensors = self.learner.forward(batch)
+            if self.symbolic_loss is None:
+                symbolic = task.new_zeros(())
+                task.backward()
+            else:
+                symbolic = self.symbolic_loss(batch, tensors)
+                (task + weight * symbolic).backward()
+        else:
+            # A pass for each loss, since a compiled step cannot go backward twice.
+            symbolic = self._start_with_symbolic(batch, weight)
+            task, tensors = self.learner.forward(batch)
+            task.backward()
+        return task.detach(), symbolic.detach(), {name: t.detach() for name, t in tensors.items()}
 
     def gradient_sizes(self, batch: Batch) -> dict[str, dict[str, float]]:
         """For each part of the model, the norms of the task gradient and of λ × the symbolic."""
-        task, symbolic, _ = self._losses(batch)
-        losses = {"task": task, "symbolic": self.guidance.weight_at(self.done) * symbolic}
-        sizes: dict[str, dict[str, float]] = {name: {} for name in self.masks}
-        for kind, loss in losses.items():
-            self.gradient.zero_()
-            if loss.requires_grad:
-                loss.backward(retain_graph=True)
-            if kind == "symbolic" and self.guidance.flow != "everywhere":
-                self.gradient *= self.masks[self.guidance.flow]
-            for name, mask in self.masks.items():
-                sizes[name][kind] = float((self.gradient * mask).norm())
-        return sizes
+        self._start_with_symbolic(batch, self.guidance.weight_at(self.done))
+        symbolic = self._sizes()
+        self.gradient.zero_()
+        self.learner.forward(batch)[0].backward()
+        sizes = zip(self.masks, self._sizes(), symbolic, strict=True)
+        return {name: {"task": task, "symbolic": symbolic} for name, task, symbolic in sizes}
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs to go on exactly where this trainer is."""
-        moments = self.optimiser.state[self.weights]
-        return {
-            "done": torch.tensor(self.done),
-            "weights": self.weights.clone(),
-            **{f"optimiser.{name}": value.clone() for name, value in moments.items()},
-        }
+        vectors = {name: vector.clone() for name, vector in self._vectors().items()}
+        return {"done": torch.tensor(self.done), **vectors}
 
     def restore(self, state: Tensors) -> None:
         self.done = int(state["done"])
-        self.weights.copy_(state["weights"])
-        self.optimiser.state[self.weights] = {
-            name.removeprefix("optimiser."): value.to(self.weights.device, copy=True)
-            for name, value in state.items()
-            if name.startswith("optimiser.")
-        }
+        for name, vector in self._vectors().items():
+            vector.copy_(state[name])
 
-    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor, Tensors]:
-        task, tensors = self.learner.forward(batch)
+    def _vectors(self) -> dict[str, Tensor]:
+        moments = {f"optimiser.{name}": value for name, value in self.optimiser.moments.items()}
+        return {"weights": self.weights, **moments}
+
+    def _start_with_symbolic(self, batch: Batch, weight: float | Tensor) -> Tensor:
+        """Set `gradient` to that of λ × the symbolic loss, where it may flow."""
+        self.gradient.zero_()
         if self.symbolic_loss is None:
-            return task, task.new_zeros(()), tensors
-        return task, self.symbolic_loss(batch, tensors), tensors
+            return self.gradient.new_zeros(())
+        symbolic = self.symbolic_loss(batch, self.learner.forward(batch)[1])
+        if symbolic.requires_grad:
+            (weight * symbolic).backward()
+        if self.guidance.flow != "everywhere":
+            self.gradient *= self.masks[self.guidance.flow]
+        return symbolic
+
+    def _sizes(self) -> list[float]:
+        gradient = self.gradient.nan_to_num(0.0, 0.0, 0.0).double()
+        return torch.stack([(gradient * mask).norm() for mask in self.masks.values()]).tolist()
 
     def _descend(self) -> None:
         # A NaN or an infinity in one batch's gradient must never reach the weights.
         self.gradient.nan_to_num_(0.0, 0.0, 0.0)
         limit = self.settings.clip_at
         if self.settings.clip == "norm":
-            self.gradient *= limit / self.gradient.norm().clamp_min(limit)
+            self.gradient.div_(torch.linalg.vector_norm(self.gradient).div_(limit).clamp_min_(1))
         else:
             self.gradient.clamp_(-limit, limit)
-        self.optimiser.param_groups[0]["lr"] = self.settings.rate_at(self.done)
-        self.optimiser.step()
+        self.optimiser.step(self.gradient, self.settings.rate_at(self.done), self.done + 1)
 
     def _mask(self, group: Group) -> Tensor:
         self.gradient.zero_()
@@ -142,7 +156,7 @@ def share_one_buffer(parameters: Sequence[nn.Parameter]) -> tuple[Tensor, Tensor
     Clipping, routing and the optimiser are then one operation each, however many layers there are.
     """
     weights = nn.utils.parameters_to_vector(parameters).detach()
-    weights.grad = gradient = torch.zeros_like(weights)
+    gradient = torch.zeros_like(weights)
     sizes = [parameter.numel() for parameter in parameters]
     for parameter, value, grad in zip(
         parameters, weights.split(sizes), gradient.split(sizes), strict=True
@@ -150,11 +164,3 @@ def share_one_buffer(parameters: Sequence[nn.Parameter]) -> tuple[Tensor, Tensor
         parameter.data = value.view_as(parameter)
         parameter.grad = grad.view_as(parameter)
     return weights, gradient
-
-
-def make_optimiser(weights: Tensor, settings: Optimiser) -> torch.optim.Optimizer:
-    if settings.method == "rmsprop":  # as in Graves 2013, which the paper follows
-        return torch.optim.RMSprop(
-            [weights], settings.rate, alpha=0.95, eps=1e-4, momentum=0.9, centered=True
-        )
-    return torch.optim.Adam([weights], settings.rate, betas=(0.9, 0.99), fused=True)

@@ -3,6 +3,7 @@
 Read `step.py` beside ntm/machine.py. Numba is slow to import, so that waits until it is needed.
 """
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 import torch
@@ -21,6 +22,7 @@ def fuse(machine: Machine, threads: int | None = None) -> "Fused":
     return Fused(machine, threads)
 
 
+@cache
 def warm_up() -> None:
     """Load the kernels from the disk cache, or compile them into it. They serve every machine."""
     with torch.random.fork_rng(devices=[]), torch.enable_grad():

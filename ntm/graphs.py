@@ -1,0 +1,147 @@
+"""Training on a GPU: the plain step, compiled once, and each episode replayed as a CUDA graph.
+
+An episode is thousands of tiny operations, and starting them costs far more than doing them.
+The compiler fuses those within a step, and a graph starts all that remain with one call.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Collection
+from functools import cache
+from importlib.util import find_spec
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from ntm.episode import Episode
+from ntm.machine import Machine, State
+from ntm_base.training import Outcome
+
+READ_EVERY = 16  # updates between looks at the loss, each of which waits for the GPU
+Step = Callable[[Tensor, State], tuple[State, dict[str, Tensor]]]
+
+
+def can_compile(device: torch.device) -> bool:
+    """torch.compile needs Triton, which needs a C compiler and a Volta card or later."""
+    return (
+        device.type == "cuda"
+        and find_spec("triton") is not None
+        and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+        and torch.cuda.get_device_capability(device) >= (7, 0)
+    )
+
+
+class Unrolled:
+    """`Machine.forward`, with the step compiled for training where that is possible."""
+
+    def __init__(self, machine: Machine, backend: str | None = None) -> None:
+        self.machine = machine
+        self.backend = backend or (can_compile(machine.output.weight.device) and "inductor")
+        self._step = cache(self._compile)
+
+    def __call__(
+        self, inputs: Tensor, rows: int | None = None, keep: Collection[str] = ("logits",)
+    ) -> dict[str, Tensor]:
+        if not (self.backend and torch.is_grad_enabled()):  # a rare check is not worth compiling
+            return self.machine(inputs, rows, keep)
+        # Every step of every length must look alike to the compiler, down to the strides.
+        step, steps = self._step(frozenset(keep)), []
+        start = self.machine.initial_state(len(inputs), rows)
+        state = State(*(_dense(part).requires_grad_() for part in start))
+        for x in _dense(inputs.transpose(0, 1)):
+            state, kept = step(x, state)
+            steps.append(kept)
+        return {name: torch.stack([kept[name] for kept in steps], 1) for name in steps[0]}
+
+    def _compile(self, keep: frozenset[str]) -> Step:
+        machine = self.machine
+
+        def step(x: Tensor, state: State) -> tuple[State, dict[str, Tensor]]:
+            kept = {}
+
+            def tap(name: str, value: Tensor) -> Tensor:
+                if name in keep:
+                    kept[name] = value
+                return value
+
+            return machine.step(x, state, tap), kept
+
+        # torch compiles one piece of code only eight times, and a worker trains many machines.
+        step.__code__ = step.__code__.replace()
+        return torch.compile(step, backend=self.backend, dynamic=False, fullgraph=True)
+
+
+def _dense(tensor: Tensor) -> Tensor:
+    return tensor.clone(memory_format=torch.contiguous_format)
+
+
+def upload(episode: Episode, device: str) -> Episode:
+    """From pinned memory, so that the copy does not wait for the updates ahead of it."""
+    return episode.map(lambda tensor: tensor.contiguous().pin_memory()).to(device)
+
+
+class Recorder(Protocol):
+    def record(self, work: Callable[[], Outcome]) -> tuple[Callable[[], None], Outcome]:
+        """A function that repeats `work` on the same memory, and the tensors that it then fills."""
+
+
+class CudaRecorder:
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.stream = torch.cuda.Stream(device)
+        # Only the last replay's results are ever needed, so all graphs can share their memory.
+        self.pool = torch.cuda.graph_pool_handle()
+
+    def record(self, work: Callable[[], Outcome]) -> tuple[Callable[[], None], Outcome]:
+        with torch.cuda.device(self.device):
+            # Compiling and other set-up cannot be captured, so the work is rehearsed first.
+            self.stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self.stream):
+                for _ in range(3):
+                    work()
+            torch.cuda.current_stream().wait_stream(self.stream)
+            graph = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(graph, pool=self.pool, stream=self.stream):
+                outcome = work()
+        return graph.replay, outcome
+
+
+class Replayer:
+    """Stands in for `Trainer.backpropagate`, with one recording for each shape of episode.
+
+    That changes no weight, so rehearsing it is harmless. The optimiser stays outside the graph,
+    where its few operations can take a new rate each time.
+    """
+
+    def __init__(
+        self, backpropagate: Callable[[Episode, Tensor], Outcome], recorder: Recorder
+    ) -> None:
+        self.backpropagate, self.recorder = backpropagate, recorder
+        self.recordings: dict[
+            tuple[int, ...], tuple[Episode, Tensor, Callable[[], None], Outcome]
+        ] = {}
+
+    def __call__(self, episode: Episode, weight: float) -> Outcome:
+        shape = episode.length, *episode.inputs.shape
+        if shape not in self.recordings:
+            inputs = episode.map(torch.clone), episode.inputs.new_zeros(())
+            recording = self.recorder.record(lambda: self.backpropagate(*inputs))
+            self.recordings[shape] = *inputs, *recording
+        fixed_episode, fixed_weight, replay, (task, symbolic, tensors) = self.recordings[shape]
+        for fixed, fresh in zip(_tensors(fixed_episode), _tensors(episode), strict=True):
+            fixed.copy_(fresh)
+        fixed_weight.fill_(weight)
+        replay()
+        return task.clone(), symbolic.clone(), tensors  # callers collect losses to read them later
+
+
+def _tensors(episode: Episode) -> list[Tensor]:
+    found: list[Tensor] = []
+
+    def note(tensor: Tensor) -> Tensor:
+        found.append(tensor)
+        return tensor
+
+    episode.map(note)
+    return found
