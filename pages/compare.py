@@ -1,7 +1,21 @@
-"""Train a machine."""
+"""Compare saved runs and machines."""
 
+import streamlit as st
+
+from ntm_base.messages import _
+from ntm_lab.widgets.comparison import compare_curves, compare_outputs, manage_runs
 from ntm_lab.widgets.entry import enter
-from ntm_lab.widgets.machines import pick_machine
 
 workspace = enter()
-pick_machine(workspace)
+titles = [_("Curves"), _("Outputs side by side"), _("All runs")]
+curves, outputs, table = st.tabs(titles, key="compare", on_change="rerun")
+
+if outputs.open:
+    with outputs:
+        compare_outputs(workspace)
+elif table.open:
+    with table:
+        manage_runs(workspace, workspace.runs("machine"))
+else:
+    with curves:
+        compare_curves(workspace, workspace.runs("machine"))

@@ -1,7 +1,35 @@
-"""Train a machine."""
+"""Train a machine, or a sweep of them, and watch it learn."""
 
+import streamlit as st
+
+from ntm_base.messages import _
+from ntm_lab.runs.sweeps import PREFIX
 from ntm_lab.widgets.entry import enter
-from ntm_lab.widgets.machines import pick_machine
+from ntm_lab.widgets.errors import friendly
+from ntm_lab.widgets.order_form import pick_details, pick_order, show_device
+from ntm_lab.widgets.run_report import run_report
+from ntm_lab.widgets.runs import live_run, no_run_yet, pick_run
+from ntm_lab.widgets.sweeps import sweep_form, sweep_results
 
 workspace = enter()
-pick_machine(workspace)
+form, results = st.columns([1, 2.3], gap="medium")
+
+with form, friendly():
+    order = pick_order(workspace)
+    start = st.container()
+    order, others = pick_details(workspace, order)
+    with start, friendly():
+        if st.button(_("Train"), type="primary", icon=":material/play_arrow:", width="stretch"):
+            st.query_params["run"] = workspace.start(order.settings(**others)).id
+        show_device(order)
+    if sweep := sweep_form(workspace, order, others):
+        st.query_params["run"] = sweep[0].id
+
+with results:
+    if run := pick_run(workspace):
+        live_run(workspace, run, "train")
+        if run.group.startswith(PREFIX):
+            sweep_results(workspace.runs(group=run.group)[::-1])
+        run_report(run)
+    else:
+        no_run_yet("train")

@@ -26,6 +26,7 @@ def serve(
     """Start the app."""
     from streamlit.web.cli import main as streamlit
 
+    from ntm_lab.runs.pool import WORKERS_VARIABLE
     from ntm_lab.server import access
 
     if task:
@@ -37,7 +38,7 @@ def serve(
     if new_codes:
         access.renew_codes()
     if workers:
-        os.environ["NTM_LAB_WORKERS"] = str(workers)
+        os.environ[WORKERS_VARIABLE] = str(workers)
     options = [f"--server.address={host}"]
     options += [] if port is None else [f"--server.port={port}"]
     options += [] if browser else ["--server.headless=true"]

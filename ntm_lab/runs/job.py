@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from ntm_base.training import Update
+    from ntm_lab.runs.workspace import Workspace
 
 KINDS = {
     "machine": "ntm_lab.runs.machine_job:MachineJob",
@@ -26,6 +27,12 @@ class JobSettings(Settings):
     name: str = Field("", max_length=MAX_NAME)
     group: str = Field("", max_length=200)  # shared by the runs of one sweep or comparison
     seed: int = Field(0, ge=0, lt=2**32)
+
+    def prepare(
+        self, workspace: "Workspace", files: Mapping[str, bytes]
+    ) -> tuple["JobSettings", Mapping[str, bytes]]:
+        """The settings and files that the run's folder starts with. Refuse here what must fail."""
+        return self, files
 
 
 class Job(Protocol):

@@ -17,7 +17,8 @@ class Limits:
 
 OWNER = Limits()
 STUDENT = Limits(
-    disk=300 * MEGABYTE, waiting=20, seconds=600, weights=2_000_000, working_memory=400 * MEGABYTE
+    disk=500 * MEGABYTE, waiting=20, seconds=600, weights=2_000_000, working_memory=400 * MEGABYTE
 )
 MAX_TEXT = 2 * MEGABYTE  # of a draft or a rule set
-FREE_DISK = 50 * MEGABYTE  # no run starts with less
+RUN_BYTES = 10 * MEGABYTE  # the room that a run needs to start
+FREE_DISK = 20 * MEGABYTE  # kept clear for the runs under way

@@ -7,6 +7,7 @@ import secrets
 import time
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -118,9 +119,17 @@ class Run:
     def report(self, progress: Progress) -> None:
         write_atomically(self.folder / "progress.json", progress.model_dump_json())
 
-    def mark(self, status: Status, error: UserError | None = None) -> None:
-        changes = {"status": status, "error": error.to_json() if error else None}
+    def mark(self, status: Status) -> None:
+        changes = {"status": status, "error": None, "breakpoint": None, "result": None}
         self.report(self.progress().model_copy(update=changes))
+
+    def fail(self, error: UserError) -> Progress:
+        """Record why the run cannot go on, as far as the disk allows."""
+        failed = self.progress().model_copy(update={"status": "failed", "error": error.to_json()})
+        with suppress(UserError):
+            if self.folder.exists():
+                self.report(failed)
+        return failed
 
     def ask(self, request: Request) -> None:
         (self.folder / f"{request}.request").touch()  # empty, so that it works on a full disk
@@ -144,11 +153,22 @@ class Run:
         claim = (self.read("claim") or b"").decode()
         return bool(claim) and claim == _identity(int(claim.split()[0]))
 
+    def wait(self, seconds: float = 1.0) -> None:
+        """Until nobody answers for the run any more, or that long."""
+        deadline = time.monotonic() + seconds
+        while self.claimed() and time.monotonic() < deadline:
+            time.sleep(0.02)
+
     def release(self) -> None:
         (self.folder / "claim").unlink(missing_ok=True)
 
     def rename(self, name: str) -> None:
-        self.header["settings"]["name"] = name.strip()[:MAX_NAME]
+        self.change(name=name.strip()[:MAX_NAME])
+
+    def change(self, **settings: object) -> None:
+        """Rewrite settings that have no bearing on what is learned."""
+        self.header["settings"].update(settings)
+        vars(self).pop("settings", None)
         self._write_header(self.header)
 
     def archive(self) -> bytes:

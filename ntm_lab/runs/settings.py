@@ -1,11 +1,26 @@
 """What a run is asked to do."""
 
-from pydantic import Field
+from collections.abc import Mapping
 
+import numpy as np
+import torch
+from pydantic import Field
+from symbolic import RuleSet
+
+from ntm import Machine, devices
 from ntm.card import RuleText, TaskName
+from ntm.kernels.plan import WIDTH, Plan
 from ntm.recipe import Recipe
+from ntm.storage import from_bytes
 from ntm.tasks.task import MAX_STEPS
+from ntm_base.files import MEGABYTE
+from ntm_base.messages import UserError
+from ntm_lab.rules.guide import Guide
 from ntm_lab.runs.job import JobSettings
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.tasks import find_task
+
+START = "start.safetensors"  # in a run's folder: the machine that it goes on from
 
 
 class RunSettings(JobSettings):
@@ -22,3 +37,50 @@ class RunSettings(JobSettings):
     pause_when: str = Field("", max_length=2000)  # a condition in the rule language
     test_length: int | None = Field(None, ge=1, le=MAX_STEPS // 2)  # by default the task's
     command: str = ""  # for the checkpoint's card
+    varied: dict[str, str] = Field(default_factory=dict)  # what sets it apart in its sweep
+
+    def prepare(
+        self, workspace: Workspace, files: Mapping[str, bytes]
+    ) -> tuple["RunSettings", Mapping[str, bytes]]:
+        if self.start_from is None:
+            self.check(workspace)
+            return self, files
+        # The run keeps its own copy, since the original may be deleted or trained further.
+        data = files.get(START) or workspace.machine_file(self.start_from).read_bytes()
+        shape = from_bytes(data, self.start_from).config
+        settings = self.changed({"recipe.machine": shape.model_dump()})
+        settings.check(workspace)
+        return settings, {**files, START: data}
+
+    def check(self, workspace: Workspace) -> None:
+        task, recipe, config = find_task(self.task), self.recipe, self.recipe.machine
+        if (task.input_size, task.output_size) != (config.input_size, config.output_size):
+            raise UserError(
+                "the task {task} has {inputs} inputs and {outputs} outputs, "
+                "and this machine has not.",
+                task=task.name,
+                inputs=task.input_size,
+                outputs=task.output_size,
+            )
+        devices.choose(self.device, recipe)
+        with torch.device("meta"):  # shapes without memory
+            workspace.check_weights(sum(w.numel() for w in Machine(config).parameters()))
+        # The backward pass needs all that every step computed, for whole blocks of sequences.
+        steps = task.episode(task.lengths[1], 16, np.random.default_rng(0)).inputs.shape[1]
+        frame = Plan(config, max(config.rows, recipe.training_rows or 1)).frame_size
+        needed = 4 * steps * frame * max(WIDTH, recipe.batch_size)
+        if needed > workspace.limits.working_memory:
+            raise UserError(
+                "one update would need {size:,.0f} MB, and the limit here is {limit:,.0f} MB. "
+                "Use a smaller batch or memory.",
+                size=needed / MEGABYTE,
+                limit=workspace.limits.working_memory / MEGABYTE,
+            )
+        guide = self.guide()
+        if self.pause_when:
+            guide.condition(self.pause_when)
+
+    def guide(self) -> Guide:
+        """The guide that trains or watches. With no rules at all it still logs wrong outputs."""
+        text = self.rules or self.watch or RuleText(name="", facts="", rules="")
+        return Guide(RuleSet(text.facts, text.rules), self.recipe.machine, find_task(self.task))

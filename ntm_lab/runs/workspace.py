@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +18,7 @@ from ntm_base.messages import UserError
 from ntm_lab.paths import SAMPLES
 from ntm_lab.runs import limits
 from ntm_lab.runs.job import MAX_NAME, JobSettings
+from ntm_lab.runs.pool import pool
 from ntm_lab.runs.run import Run
 from ntm_lab.runs.shelf import Shelf
 
@@ -108,11 +110,6 @@ class Workspace:
             self._shelf("machines").remove(reference)
             (self.folder / "machines" / f"{reference}.safetensors").unlink(missing_ok=True)
 
-    def publish_machine(self, reference: str) -> None:
-        """Give the class a copy under the same reference, so that the teacher's links work."""
-        data = self.machine_file(reference).read_bytes()
-        self._class_to_write()._store_machine(reference, self.machines()[reference], data)
-
     # Rule sets and drafts
 
     def rule_sets(self) -> list[str]:
@@ -153,9 +150,6 @@ class Workspace:
     def delete_rule_set(self, name: str) -> None:
         self._shelf("rules").remove(name)
 
-    def publish_rule_set(self, name: str) -> None:
-        self._class_to_write().save_rule_set(name, self.rule_set(name))
-
     def draft(self, name: str) -> str | None:
         """Text that was being typed, kept through reloads. None if there is none."""
         text: str | None = self._shelf("drafts").get(name)
@@ -185,15 +179,63 @@ class Workspace:
 
     def create(self, settings: JobSettings, files: Mapping[str, bytes] | None = None) -> Run:
         """A run's folder, with `files` in it, not yet started."""
-        raise NotImplementedError
+        settings, files = settings.prepare(self, files or {})
+        self.check_room(sum(map(len, files.values())) + limits.RUN_BYTES)
+        return Run.create(self.folder / "runs", settings, files)
 
     def start(self, settings: JobSettings, files: Mapping[str, bytes] | None = None) -> Run:
         """Queue a new run for the workers."""
-        raise NotImplementedError
+        self.check_queue(1)
+        run = self.create(settings, files)
+        pool().submit(run, self.limits.seconds)
+        return run
+
+    def resume(self, run: Run) -> None:
+        """Queue a run that is paused, stopped, interrupted or failed, from its last saved state."""
+        if run.status != "done":
+            self.check_queue(1)
+            self.check_room(limits.RUN_BYTES)
+            run.wait()
+            pool().submit(run, self.limits.seconds)
+
+    def delete(self, run: Run) -> None:
+        if run.claimed():
+            run.ask("paused")
+            run.wait(10)
+        if run.claimed():
+            raise UserError("the run {name} has not stopped yet. Try again.", name=run.name)
+        (run.folder / "settings.json").unlink(missing_ok=True)  # from here on it is not a run
+        shutil.rmtree(run.folder, ignore_errors=True)
+
+    # The class
+
+    def publish(self, machines: Collection[str], rule_sets: Collection[str]) -> None:
+        """Give the class copies of just these. They keep their names, so that links work."""
+        if not self.is_owner:
+            raise UserError("only the teacher can publish to the class.")
+        shared, names = self.of_class(), self.machines()
+        for reference in machines:
+            data = self.machine_file(reference).read_bytes()
+            shared._store_machine(reference, names[reference], data)
+        for name in rule_sets:
+            shared.save_rule_set(name, self.rule_set(name))
+        for reference in shared.uploads().keys() - set(machines):
+            shared.delete_machine(reference)
+        for name in set(shared.saved_rule_sets()) - set(rule_sets):
+            shared.delete_rule_set(name)
 
     # Limits
 
+    def check_queue(self, more: int) -> None:
+        if pool().count(self.folder / "runs") + more > self.limits.waiting:
+            raise UserError(
+                "at most {limit} of your runs can wait or train at once.", limit=self.limits.waiting
+            )
+
     def check_room(self, size: int) -> None:
+        existing = next(folder for folder in (self.folder, *self.folder.parents) if folder.exists())
+        if shutil.disk_usage(existing).free < size + limits.FREE_DISK:
+            raise UserError("the disk is full. Delete some runs on the Compare page.")
         if not self.is_owner and self.used_bytes() + size > self.limits.disk:
             raise UserError(
                 "your workspace has reached its limit of {limit:g} MB. "
@@ -223,11 +265,6 @@ class Workspace:
         self.check_room(len(data))
         write_atomically(self.folder / "machines" / f"{reference}.safetensors", data)
         self._shelf("machines").put(reference, name[:MAX_NAME])
-
-    def _class_to_write(self) -> "Workspace":
-        if not self.is_owner:
-            raise UserError("only the teacher can publish to the class.")
-        return self.of_class()
 
 
 @lru_cache(maxsize=48)

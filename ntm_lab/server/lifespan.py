@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 from ntm_base.messages import _, use_translator
 from ntm_lab import language
+from ntm_lab.runs.pool import pool
 from ntm_lab.server import access
 
 
@@ -18,12 +19,14 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         announce_codes()
     threading.Thread(target=prepare, daemon=True).start()
     yield
+    pool().close()
 
 
 def prepare() -> None:
-    """Import what every page needs while the browser is still loading."""
+    """Import what every page needs while the browser is still loading, then warm the workers."""
     importlib.import_module("ntm")
     gc.freeze()  # no collection need ever walk those modules again
+    pool().grow()
 
 
 def announce_codes() -> None:

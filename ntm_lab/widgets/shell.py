@@ -8,22 +8,26 @@ import streamlit as st
 
 from ntm_base.messages import Message
 from ntm_lab.paths import APP_FOLDER
+from ntm_lab.server import access
 from ntm_lab.widgets.entry import enter
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.language import language_switch
+from ntm_lab.widgets.publishing import class_menu
 
 HERE = Path(__file__).parent
 
 
 def show_page(entries: Mapping[str, tuple[Message, str]]) -> None:
     """Run the page that the address names. `entries` has each page's title and icon."""
-    enter()
+    workspace = enter()
     st.set_page_config(page_icon=HERE / "icon.svg", layout="wide")
     st.logo(HERE / "icon.svg")
     page = st.navigation(_pages(entries), position="top")
     st.set_page_config(page_title=f"{page.title} · NTM Lab")
     st.html(HERE / "shell.css")
     with st.container(key="corner", horizontal=True, width="content", gap="xsmall"):
+        if workspace.is_owner and access.open_to_class():
+            class_menu(workspace)
         language_switch()
     with friendly():
         page.run()

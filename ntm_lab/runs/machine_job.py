@@ -1,0 +1,133 @@
+"""Training a machine, as a job."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+import ntm
+from ntm import Episode, Machine, Task, devices
+from ntm.kernels import fuse, warm_up
+from ntm.storage import to_bytes
+from ntm.training import Training
+from ntm_base.messages import UserError
+from ntm_base.training import Update
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.runs.observer import Observer
+from ntm_lab.runs.settings import START, RunSettings
+from ntm_lab.tasks import find_task
+
+FRESH_SEED = 2**40  # no check in training draws from it
+SEQUENCES = {"trained": 256, "test": 64, "between": 16}  # scored at each kind of length
+
+
+class MachineJob:
+    Settings = RunSettings
+
+    def __init__(self, settings: RunSettings, folder: Path) -> None:
+        recipe, task = settings.recipe, find_task(settings.task)
+        self.settings, self.task, self.updates = settings, task, recipe.optimiser.updates
+        self.breakpoint: dict[str, Any] | None = None
+        self.scores: dict[str, float] = {}
+        self.device, self.reason = devices.choose(settings.device, recipe)
+
+        guide = settings.guide()
+        self.condition = guide.condition(settings.pause_when) if settings.pause_when else None
+        loss = partial(guide.loss, granularity=recipe.guidance.granularity)
+        ruled = settings.rules is not None
+        keep = {*(guide.keep if ruled else ()), *(self.condition.keep if self.condition else ())}
+        start = ntm.load(folder / START) if settings.start_from else None
+        self.training = Training(
+            task, recipe, settings.seed, loss if ruled else None, keep, start, self.device
+        )
+        self.observer = Observer(folder, settings, task, guide)
+        warm_up()
+
+    def __iter__(self) -> Iterator[Update[Episode]]:
+        trainer = self.training.trainer
+        self.observer.note(trainer.done, trainer.weights)
+        self.before = trainer.weights.clone()
+        return iter(self.training)
+
+    def measure(self, update: Update[Episode]) -> Mapping[str, float]:
+        weights, score = self.training.trainer.weights, self.training.score
+        self.observer.note(update.number, weights)
+        if self.condition:
+            hits = self.condition.verdict(update.batch, update.tensors).nonzero()
+            if len(hits):
+                self._break_at(update, *hits[0].tolist())
+            self.before.copy_(weights)
+        return asdict(score) if score else {}
+
+    def publish(self) -> Mapping[str, Any]:
+        trainer = self.training.trainer
+        self.observer.write(trainer.done, trainer.weights)
+        return {
+            "device": self.device,
+            "device_reason": {"template": self.reason.template, "values": self.reason.values},
+            **self.observer.details(),
+        }
+
+    def state(self) -> Mapping[str, Tensor]:
+        return {**self.training.state(), **self.observer.state()}
+
+    def restore(self, state: Mapping[str, Tensor], details: Mapping[str, Any]) -> None:
+        self.training.restore(state)
+        self.observer.restore(state, details)
+
+    def checkpoint(self) -> bytes:
+        machine = self.training.best_machine()
+        machine.card = self.observer.card.model_copy(update={"scores": self.scores})
+        return to_bytes(machine)
+
+    def finish(self) -> Mapping[str, Any]:
+        task, trainer = self.task, self.training.trainer
+        self.observer.note(trainer.done, trainer.weights, force=True)
+        test_length = self.settings.test_length or task.test_length
+        lengths = against_length(self.training.best_machine(), task, test_length)
+        trained = next(point for point in lengths if point["length"] == task.lengths[1])
+        sequences = trainer.done * self.settings.recipe.batch_size
+        self.scores = {**trained, "updates": trainer.done, "sequences": sequences}
+        result = {"solved": self.training.solved, **self.scores, "device": self.device}
+        return result | {"test_length": test_length, "lengths": lengths}
+
+    def _break_at(self, update: Update[Episode], sequence: int, step: int) -> None:
+        """The link shows the machine as it was when it met the sequence, before it learned."""
+        moment = Moment.of(
+            update.batch,
+            sequence,
+            self.task,
+            machine=self.observer.save_exactly(update.number - 1, self.before),
+            step=step,
+            rows=self.training.rows,
+            rules=self.observer.rules_name,
+            stop=self.settings.pause_when,
+        )
+        self.breakpoint = {"condition": self.settings.pause_when, "query": moment.query()}
+
+
+def against_length(machine: Machine, task: Task, test_length: int) -> list[dict[str, float]]:
+    """Scores on fresh sequences, from short ones through the training range and past it."""
+    shortest, trained = task.lengths
+    between = [*np.linspace(shortest, trained, 3), *np.linspace(trained, test_length, 6)]
+    kinds = {round(length): "between" for length in between if length >= shortest}
+    kinds |= {test_length: "test", trained: "trained"}
+    fused, points = fuse(machine), []
+    for length, kind in sorted(kinds.items()):
+        try:
+            score = ntm.evaluate(
+                machine,
+                task,
+                length,
+                sequences=SEQUENCES[kind],
+                seed=FRESH_SEED,
+                run=lambda episode: fused(episode.inputs)["logits"],
+            )
+        except UserError:
+            continue  # a user's task need not be defined past the lengths that it trains on
+        points.append({"length": length, **asdict(score)})
+    return points

@@ -1,0 +1,130 @@
+"""Training as people ask for it (a task, a preset, a few changes), turned into a run's settings."""
+
+import json
+import shlex
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+from symbolic import RuleSet
+
+from ntm import Task
+from ntm.card import RuleText, TaskName
+from ntm.recipe import Recipe
+from ntm_base.messages import Message, UserError
+from ntm_lab.rules import library
+from ntm_lab.runs.job import MAX_NAME
+from ntm_lab.runs.settings import RunSettings
+from ntm_lab.tasks import find_task, task_names
+
+NO_RULES = "none"
+ARCHITECTURES: dict[str, tuple[Message, dict[str, Any]]] = {
+    "lstm": (Message("LSTM NTM"), {"machine.controller": "lstm"}),
+    "feedforward": (Message("Feed-forward NTM"), {"machine.controller": "feedforward"}),
+    "plain": (
+        Message("Plain LSTM"),
+        {"machine.controller": "lstm", "machine.read_heads": 0, "machine.write_heads": 0},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Order:
+    task: TaskName = field(default_factory=TaskName)
+    preset: str = "fast"
+    architecture: str | None = None  # by default the preset's
+    rules: RuleText | None = None  # by default the task's own, if the machine has heads
+    control: bool = False  # the same recipe, but the rules give no gradient
+    changes: dict[str, Any] = field(default_factory=dict)  # to the recipe, by dotted name
+    updates: int | None = None  # an exact count
+    seed: int = 0
+    device: str = "auto"
+
+    def recipe(self) -> Recipe:
+        """The preset, then the rule set's own settings, then the user's."""
+        task = find_task(self.task)
+        recipe = _pick(task.presets(), self.preset)
+        if rules := self.rules or default_rules(task):
+            recipe = library.recipe_for(RuleSet(rules.facts, rules.rules), recipe)
+        if self.architecture:
+            recipe = recipe.changed(_pick(ARCHITECTURES, self.architecture)[1])
+        exact = {"optimiser.updates": self.updates, "goal.stop": False}
+        return recipe.changed(self.changes | ({} if self.updates is None else exact))
+
+    def settings(self, **others: Any) -> RunSettings:
+        """`others` are further fields of `RunSettings`."""
+        recipe = self.recipe()
+        rules = self.rules or default_rules(find_task(self.task))
+        if not recipe.machine.heads and (self.control or not self.rules):
+            rules = None
+        used = None if self.control else rules
+        words = [self.task.name, self.architecture, self.preset != "fast" and self.preset]
+        words += [used.name != self.task.name and used.name] if used else [f"rules={NO_RULES}"]
+        fields = {
+            "name": " ".join(filter(None, [*words, f"#{self.seed}"]))[:MAX_NAME],
+            "task": self.task,
+            "recipe": recipe,
+            "rules": used,
+            "watch": rules if self.control else None,
+            "seed": self.seed,
+            "device": self.device,
+            "command": self.command(),
+        }
+        return RunSettings.checked(fields | others)
+
+    def command(self) -> str:
+        """The command that asks for this order."""
+        named = self.task == task_names().get(self.task.name)
+        options = {
+            "--preset": self.preset != "fast" and self.preset,
+            "--architecture": self.architecture,
+            "--rules": self.rules.name if self.rules else self.control and NO_RULES,
+            "--seed": str(self.seed),
+            "--updates": self.updates and str(self.updates),
+            "--device": self.device != "auto" and self.device,
+        }
+        words = ["ntm-lab", "train", self.task.name if named else f"{self.task.name}.krb"]
+        words += [word for option, value in options.items() if value for word in (option, value)]
+        words += ["--control"] if self.control and self.rules else []
+        for name, value in self.changes.items():
+            words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
+        return shlex.join(map(str, words))
+
+
+def default_rules(task: Task) -> RuleText | None:
+    return rule_text(task.name, library.find(task.name)) if task.name in library.shipped() else None
+
+
+def rule_text(name: str, rule_set: RuleSet) -> RuleText:
+    """Named without its folder, since the name goes into checkpoints that are handed round."""
+    return RuleText(name=PurePath(name).name or "rules", facts=rule_set.facts, rules=rule_set.rules)
+
+
+def parse_changes(lines: Iterable[str]) -> dict[str, Any]:
+    """From `machine.units=64` and the like."""
+    return {
+        name: parse_value(value) for name, value in map(split_setting, filter(str.strip, lines))
+    }
+
+
+def split_setting(line: str) -> tuple[str, str]:
+    name, equals, value = unicodedata.normalize("NFKC", line).partition("=")
+    if not (name.strip() and equals and value.strip()):
+        raise UserError("write a setting as NAME=VALUE, not {text}.", text=line.strip()[:60])
+    return name.strip(), value.strip()
+
+
+def parse_value(text: str) -> Any:
+    """JSON where it is JSON, and otherwise the text, which the settings convert or refuse."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text.strip()
+
+
+def _pick(choices: dict[str, Any], name: str) -> Any:
+    if name not in choices:
+        raise UserError("{name} is not one of {names}.", name=name, names=", ".join(choices))
+    return choices[name]

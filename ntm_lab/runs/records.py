@@ -1,0 +1,39 @@
+"""Reading what a run's observer has written."""
+
+import io
+import json
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from symbolic import ErrorLog
+
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.runs.run import Run
+
+
+class Probe(NamedTuple):
+    """The strongest head's weight on each row, [step, row], for the same sequence every time."""
+
+    update: int
+    read: NDArray[np.float16]
+    write: NDArray[np.float16]
+
+
+def probe(run: Run, update: int | None = None) -> Probe | None:
+    """At one of `Progress.details["snapshots"]`, or the latest. A plain LSTM has none."""
+    if data := run.read(f"probes/{'latest' if update is None else update}.npz"):
+        arrays = np.load(io.BytesIO(data))
+        return Probe(int(arrays["update"]), arrays["read"], arrays["write"])
+    return None
+
+
+def error_log(run: Run) -> ErrorLog:
+    """For a machine, each example's `query` opens it in the debugger, as the machine then was."""
+    data = run.read("errors.json")
+    log = ErrorLog.from_json(json.loads(data)) if data else ErrorLog()
+    if run.kind == "machine":
+        for example in (pattern.example for pattern in log.patterns()):
+            fields = {k: v for k, v in example.items() if k in Moment.model_fields and v}
+            example["query"] = Moment(**fields).query()
+    return log

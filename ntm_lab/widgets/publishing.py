@@ -1,0 +1,35 @@
+"""The teacher's menu: the class's code, and what the class can see."""
+
+import streamlit as st
+
+from ntm_base.messages import _
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.server import access
+from ntm_lab.widgets.errors import friendly
+
+
+def class_menu(workspace: Workspace) -> None:
+    menu = st.popover(_("Class"), icon=":material/groups:", key="class", on_change="rerun")
+    if menu.open:
+        with menu, st.container(width=380), friendly():
+            st.caption(_("Access code"))
+            st.code(access.codes().student, None)
+            _publish(workspace)
+
+
+def _publish(workspace: Workspace) -> None:
+    shared = Workspace.of_class()
+    own = workspace.uploads() | {run.id: run.name for run in workspace.runs("machine")}
+    names = {ref: name for ref, name in own.items() if workspace.has_machine(ref)}
+    labels = {ref: f"{name} · {ref[-4:]}" for ref, name in (names | shared.uploads()).items()}
+    machines = st.multiselect(
+        _("Machines that the class can open"), labels, list(shared.uploads()), labels.__getitem__
+    )
+    rule_sets = st.multiselect(
+        _("Rule sets that the class can open"),
+        sorted({*workspace.saved_rule_sets(), *shared.saved_rule_sets()}),
+        shared.saved_rule_sets(),
+    )
+    if st.button(_("Publish"), type="primary"):
+        workspace.publish(machines, rule_sets)
+        st.success(_("The class now has copies of these, and of nothing else."))

@@ -1,0 +1,69 @@
+"""What a machine's run found: scores against length, error patterns and gradient sizes."""
+
+from functools import partial
+from urllib.parse import urlencode
+
+import streamlit as st
+from symbolic import Pattern
+
+from ntm_base.messages import _
+from ntm_lab.runs import records
+from ntm_lab.runs.run import Run
+from ntm_lab.widgets.patterns import error_patterns, link
+from ntm_lab.widgets.runs import chart, watch
+from viz import curves
+
+HEIGHT = 250
+
+
+def run_report(run: Run) -> None:
+    tabs = {
+        _("Scores"): _scores,
+        _("Error patterns"): _patterns,
+        _("Gradient sizes"): _gradients,
+        _("Settings"): _settings,
+    }
+    shown = st.tabs(list(tabs), key="report", on_change="rerun")
+    for tab, draw in zip(shown, tabs.values(), strict=True):
+        if tab.open:
+            with tab:
+                watch([run], partial(draw, run), slower=4)
+
+
+def _scores(run: Run) -> None:
+    progress, name = run.progress(), run.name
+    result = progress.result or {}
+    left, right = st.columns(2)
+    with left:
+        # Where even the ideal predictor errs, the bits that it loses say more than wrong ones.
+        uncertain = run.settings.recipe.goal.excess_bits is not None
+        measure = "cross_entropy_bits" if uncertain else "wrong_bits"
+        learning = curves.learning_curves({name: [progress.checks]}, measure, HEIGHT)
+        chart(learning, "report.learning", "learning")
+    with right:
+        if result:
+            figure = curves.against_length(
+                {name: [result["lengths"]]}, measure, HEIGHT, result["length"]
+            )
+            chart(figure, "report.lengths", "against_length")
+        else:
+            st.caption(_("When the run ends, it is tested on longer sequences than it has seen."))
+
+
+def _patterns(run: Run) -> None:
+    def example(pattern: Pattern) -> object:
+        return link(_("Open"), "debugger?" + urlencode(pattern.example["query"]))
+
+    error_patterns(records.error_log(run), "report.patterns", example, HEIGHT - 40)
+
+
+def _gradients(run: Run) -> None:
+    figure = curves.gradient_sizes(run.progress().details.get("gradients", []), HEIGHT)
+    chart(figure, "report.gradients", "gradient_sizes")
+
+
+def _settings(run: Run) -> None:
+    if command := run.settings.command:
+        st.caption(_("The same run from the command line:"))
+        st.code(command if "--out" in command else f"{command} --out {run.id}.safetensors", "bash")
+    st.json(run.settings.recipe.model_dump(), expanded=1)

@@ -1,0 +1,193 @@
+"""Showing a run while it trains, and after."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from ntm_base.messages import Message, UserError, _
+from ntm_lab.runs import records
+from ntm_lab.runs.pool import pool
+from ntm_lab.runs.run import Progress, Run
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.errors import friendly, plain, show_error
+from viz import curves, figures, theme
+
+DEBUGGER = "pages/debugger.py"
+REFRESH_SECONDS = 0.25
+STATUSES: dict[str, tuple[Message, Any]] = {
+    "queued": (Message("Queued"), "gray"),
+    "running": (Message("Training"), "violet"),
+    "paused": (Message("Paused"), "orange"),
+    "stopped": (Message("Stopped"), "gray"),
+    "interrupted": (Message("Interrupted"), "orange"),
+    "done": (Message("Done"), "green"),
+    "failed": (Message("Failed"), "red"),
+}
+
+
+def watch(runs: Sequence[Run], draw: Callable[[], None], slower: int = 1) -> None:
+    """Call `draw` again and again while any of the runs is active, then rerun the page once."""
+    live = any(run.active for run in runs)
+    # The more people are watching, the less often each is served, so that all stay responsive.
+    every = slower * REFRESH_SECONDS * min(8, max(1, pool().owners() / 2)) if live else None
+
+    @st.fragment(run_every=every)
+    def refresh() -> None:
+        if live and not any(run.active for run in runs):
+            st.rerun()
+        with friendly():
+            draw()
+
+    refresh()
+
+
+def live_run(workspace: Workspace, run: Run, key: str, height: int = 230) -> None:
+    """A machine's run: its status and buttons, its losses, and its probe's weightings."""
+
+    def draw() -> None:
+        progress = run_status(workspace, run, key)
+        left, right = st.columns([2, 3])
+        with left:
+            chart(curves.losses(progress.curves, height), f"{key}.losses", "losses")
+        with right:
+            _probe(run, progress, key, height)
+
+    watch([run], draw)
+
+
+def no_run_yet(key: str, height: int = 230) -> None:
+    """What stands in for `live_run`. Its empty chart has the browser load Plotly in good time."""
+    st.info(
+        _("Press Train, and watch the losses fall and the heads learn where to read and write."),
+        icon=":material/model_training:",
+    )
+    blank = curves.losses([], height).update_xaxes(visible=False).update_yaxes(visible=False)
+    st.plotly_chart(blank, key=f"{key}.losses", config={"staticPlot": True})
+
+
+def pick_run(workspace: Workspace) -> Run | None:
+    """One of the machines' runs, bound to the URL parameter `run`. By default the newest."""
+    runs = {run.id: run for run in workspace.runs("machine")}
+    if not runs:
+        return None
+    wished = st.query_params.get("run")
+    st.session_state["run.choice"] = wished if wished in runs else next(iter(runs))
+    chosen = st.selectbox(
+        _("Run"),
+        runs,
+        format_func=lambda name: f"{runs[name].name} · {name[-4:]}",
+        key="run.choice",
+        on_change=lambda: st.query_params.update(run=st.session_state["run.choice"]),
+    )
+    return runs[chosen]
+
+
+def run_status(workspace: Workspace, run: Run, key: str) -> Progress:
+    """One line on where a run of any kind is, with the buttons that apply."""
+    progress = run.progress()
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        title, colour = STATUSES[progress.status]
+        st.badge(str(title), color=colour)
+        st.text(_describe(run, progress), width="stretch")
+        _buttons(workspace, run, progress, key)
+    if progress.error:
+        show_error(UserError.from_json(progress.error))
+    if progress.status == "paused" and progress.breakpoint and "query" in progress.breakpoint:
+        _breakpoint(workspace, run, progress.breakpoint, key)
+    return progress
+
+
+def chart(figure: go.Figure, key: str, name: str, image_format: str = "svg") -> None:
+    st.plotly_chart(figure, key=key, config=theme.export_config(name, image_format))
+
+
+def _describe(run: Run, progress: Progress) -> str:
+    if progress.status == "queued":
+        place = pool().place(run)
+        if place and not pool().workers:
+            return _("The trainer is warming up. The very first start compiles it.")
+        return _("Place {place} in the queue.", place=place) if place else _("Handed to a worker.")
+    spent = {"n": progress.update, "seconds": progress.seconds}
+    if progress.result and "wrong_bits" in progress.result:
+        scores = {k: progress.result[k] for k in ("wrong_bits", "length")} | spent
+        if progress.result["solved"]:
+            return _(
+                "Solved: {wrong_bits:.3g} wrong bits at length {length}, "
+                "after {n:,} updates in {seconds:.1f} s.",
+                **scores,
+            )
+        return _(
+            "Not solved: {wrong_bits:.3g} wrong bits at length {length}, "
+            "after {n:,} updates in {seconds:.1f} s.",
+            **scores,
+        )
+    if progress.status == "done":
+        return _("{n:,} updates in {seconds:.1f} s.", **spent)
+    if not progress.update:
+        return _("No update yet.")
+    return _("Update {n:,} of at most {total:,}, {seconds:.1f} s.", total=progress.updates, **spent)
+
+
+def _buttons(workspace: Workspace, run: Run, progress: Progress, key: str) -> None:
+    if progress.status in ("queued", "running"):
+        # Callbacks, since a refresh can overtake a click on a button that is only read.
+        for request, label, icon in (
+            ("paused", _("Pause"), ":material/pause:"),
+            ("stopped", _("Stop"), ":material/stop:"),
+        ):
+            st.button(label, f"{key}.{request}", icon=icon, on_click=run.ask, args=(request,))
+    elif progress.status != "done" and st.button(
+        _("Resume"), f"{key}.resume", icon=":material/play_arrow:"
+    ):
+        workspace.resume(run)
+        st.rerun()
+    if run.kind == "machine" and run.checkpoint.exists():
+        rules = run.settings.rules or run.settings.watch
+        known = {"rules": rules.name} if rules and rules.name in workspace.rule_sets() else {}
+        st.page_link(
+            DEBUGGER,
+            label=_("Open in the debugger"),
+            icon=":material/bug_report:",
+            query_params={"machine": run.id, **known},
+        )
+
+
+def _breakpoint(workspace: Workspace, run: Run, reached: dict[str, Any], key: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", border=True, gap="xsmall"):
+        said = _("A training sequence met the condition: {condition}", **reached)
+        st.markdown(plain(said), width="stretch")
+        st.page_link(
+            DEBUGGER,
+            label=_("Open that sequence"),
+            icon=":material/my_location:",
+            query_params=reached["query"],
+        )
+        if st.button(_("Resume without the condition"), f"{key}.unconditional"):
+            run.change(pause_when="")
+            workspace.resume(run)
+            st.rerun()
+
+
+def _probe(run: Run, progress: Progress, key: str, height: int) -> None:
+    """Live while the run trains. Afterwards a slider goes back through its snapshots."""
+    snapshots = progress.details.get("snapshots", [])
+    picture, update = st.container(), None
+    if progress.status not in ("queued", "running") and len(snapshots) > 1:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(_("Go back to update"), width="content")
+            update = st.select_slider(
+                _("Go back to update"),
+                snapshots,
+                snapshots[-1],
+                key=f"{key}.{run.id}.{snapshots[-1]}",
+                label_visibility="collapsed",
+            )
+            moment = {"machine": f"{run.id}@{update}"}
+            st.page_link(DEBUGGER, label=_("Debug this moment"), query_params=moment)
+    with picture:
+        if probe := records.probe(run, update):
+            chart(figures.weightings(probe.read, probe.write, height), f"{key}.probe", "weightings")
+        elif not run.settings.recipe.machine.heads:
+            st.caption(_("A plain LSTM has no memory, so there are no weightings to show."))

@@ -1,0 +1,177 @@
+"""Plotly figures of training: losses, gradient sizes, learning curves and error against length."""
+
+import html
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from ntm_base.messages import Message, _
+from viz import theme
+
+Points = Sequence[Mapping[str, float]]
+Groups = Mapping[str, Sequence[Points]]  # under each label, the points of each seed's run
+Line = dict[str, Any]
+
+MEASURES = {
+    "wrong_bits": Message("wrong bits per sequence"),
+    "cross_entropy_bits": Message("cross-entropy bits per sequence"),
+}
+CHANCE = {"wrong_bits": 0.5, "cross_entropy_bits": 1.0}  # for each bit of the answer
+FLOOR = 1e-6  # a logarithmic axis cannot show a loss of 0
+LOGARITHMIC = {"type": "log", "dtick": 1, "exponentformat": "power"}
+
+
+def losses(points: Points, height: int = 230) -> go.Figure:
+    """The task loss and, if there is one, the symbolic loss before λ."""
+    series = (
+        ("task_loss", _("task loss"), theme.POSITIVE),
+        ("symbolic_loss", _("symbolic loss"), theme.NEGATIVE),
+    )
+    lines = []
+    for key, name, colour in series:
+        known = [point for point in points if key in point]
+        values = _column(known, key)
+        if values.any():
+            mode = "lines" if len(known) > 1 else "markers"
+            updates = _column(known, "update")
+            lines.append(_line(updates, values.clip(FLOOR), colour, name=name, mode=mode))
+    axes = {"xaxis": _axis(_("update"), rangemode="tozero"), "yaxis": LOGARITHMIC}
+    return go.Figure(lines, theme.layout(height, showlegend=True, hovermode="x", **axes))
+
+
+def gradient_sizes(points: Sequence[Mapping[str, Any]], height: int = 230) -> go.Figure:
+    """How hard each loss pulls on each part of the model: the mean norm through training."""
+    titles = {
+        "controller": _("controller"),
+        "heads": _("heads"),
+        "output": _("output layer"),
+        "update_gate": _("update gate"),
+        "initial": _("initial state"),
+    }
+    parts = list(points[0]["parts"]) if points else []
+    kinds = (("task", _("task"), theme.POSITIVE), ("symbolic", _("λ × symbolic"), theme.NEGATIVE))
+    bars = [
+        go.Bar(
+            x=[titles.get(part, part) for part in parts],
+            y=[np.mean([point["parts"][part][kind] or 0 for point in points]) for part in parts],
+            name=name,
+            marker={"color": colour},
+            texttemplate="%{y:.2g}",
+            textposition="outside",
+            cliponaxis=False,
+        )
+        for kind, name, colour in kinds
+    ]
+    return go.Figure(bars, theme.layout(height, yaxis=_axis(_("mean gradient norm"))))
+
+
+def learning_curves(groups: Groups, measure: str = "wrong_bits", height: int = 300) -> go.Figure:
+    """Scores of checks through training. A run that has ended keeps its last score."""
+    return _spread(groups, "update", _("update"), measure, height)
+
+
+def against_length(
+    groups: Groups, measure: str = "wrong_bits", height: int = 300, trained: int | None = None
+) -> go.Figure:
+    """Scores against the number of items. Lengths up to `trained` are shaded."""
+    figure = _spread(groups, "length", _("length, in items"), measure, height)
+    if trained:
+        label = {"text": _("trained"), "textposition": "top center"}
+        shade = {"fillcolor": theme.faded(theme.NEUTRAL, 0.12), "line": {"width": 0}}
+        figure.add_shape(x0=0, x1=trained, y0=0, y1=1, yref="paper", label=label, **shade)
+    return figure
+
+
+def answers(
+    target: ArrayLike, outputs: Mapping[str, ArrayLike], row_height: int = 104
+) -> go.Figure:
+    """Each machine's output, [step, bit], under the target, with its wrong bits marked."""
+    wanted = np.asarray(target)
+    panels = [(_("Target"), wanted), *((name, np.asarray(out)) for name, out in outputs.items())]
+    maps, titles, axes = [], [], {}
+    for index, (name, values) in enumerate(panels):
+        wrong = (values > 0.5) != (wanted > 0.5)
+        axis, top = str(index + 1) if index else "", 1 - index / len(panels)
+        common = {"yaxis": f"y{axis}", "zmin": 0, "zmax": 1, "showscale": False}
+        shown = go.Heatmap(z=values.T, colorscale=theme.scale(theme.NEUTRAL), name="", **common)
+        marks = go.Heatmap(
+            z=wrong.T.astype(np.int8),
+            colorscale=[(0, theme.faded(theme.WRONG, 0)), (1, theme.faded(theme.WRONG, 0.8))],
+            hoverinfo="skip",
+            **common,
+        )
+        maps += [shown, marks]
+        counted = _(
+            "{name}: {wrong} of {bits} bits wrong", name=name, wrong=wrong.sum(), bits=wrong.size
+        )
+        place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
+        text = html.escape(counted if index else name, quote=False)
+        titles.append({"text": text, "x": 0, "y": top, "showarrow": False, **place})
+        domain = [top - 0.72 / len(panels), top]
+        axes[f"yaxis{axis}"] = {"domain": domain, "visible": False, "autorange": "reversed"}
+    steps = _axis(_("answer step"), anchor=f"y{axis}", showgrid=False)
+    height = row_height * len(panels) + 40
+    return go.Figure(maps, theme.layout(height, annotations=titles, xaxis=steps, **axes))
+
+
+def _spread(groups: Groups, across: str, title: str, measure: str, height: int) -> go.Figure:
+    """For each group the median over its seeds, in a band from the best to the worst."""
+    lines: list[Line] = []
+    for (label, runs), colour in zip(groups.items(), cycle(theme.SERIES)):
+        if not (runs := [points for points in runs if points]):
+            continue
+        x = np.unique(np.concatenate([_column(points, across) for points in runs]))
+        y = np.array([np.interp(x, _column(p, across), _column(p, measure)) for p in runs])
+        name = html.escape(label, quote=False)
+        if len(runs) > 1:
+            name = _("{name} ({n} seeds)", name=name, n=len(runs))
+            outline = np.r_[x, x[::-1]], np.r_[y.min(0), y.max(0)[::-1]]
+            band = {"fill": "toself", "fillcolor": theme.faded(colour, 0.18), "hoverinfo": "skip"}
+            lines.append(
+                _line(*outline, colour, mode="none", legendgroup=label, showlegend=False, **band)
+            )
+        mode = "lines+markers" if len(x) < 16 else "lines"
+        lines.append(_line(x, np.median(y, 0), colour, name=name, legendgroup=label, mode=mode))
+    lines += _baselines(groups, across, measure)
+    axes = {
+        "xaxis": _axis(title, rangemode="tozero"),
+        "yaxis": _axis(str(MEASURES[measure]), rangemode="tozero"),
+    }
+    return go.Figure(lines, theme.layout(height, showlegend=True, **axes))
+
+
+def _baselines(groups: Groups, across: str, measure: str) -> list[Line]:
+    """What guessing scores, and the ideal predictor where even it loses bits."""
+    by_x = {point[across]: point for runs in groups.values() for run in runs for point in run}
+    points = [by_x[x] for x in sorted(by_x)]
+    baselines = [(_("chance"), CHANCE[measure] * _column(points, "answer_bits"), "dash")]
+    if measure == "cross_entropy_bits":
+        baselines.append((_("optimal"), _column(points, "optimal_bits"), "dot"))
+    return [
+        _line(
+            sorted(by_x),
+            np.full_like(values, values.mean()) if across == "update" else values,
+            theme.NEUTRAL,
+            name=name,
+            mode="lines",
+            line={"color": theme.NEUTRAL, "width": 1.2, "dash": dash},
+        )
+        for name, values, dash in baselines
+        if values.any()
+    ]
+
+
+def _line(x: ArrayLike, y: ArrayLike, colour: str, **look: Any) -> Line:
+    return {"type": "scatter", "x": x, "y": y, "line": {"color": colour, "width": 1.8}, **look}
+
+
+def _axis(title: str, **look: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, **look}
+
+
+def _column(points: Points, key: str) -> np.ndarray:
+    return np.array([point.get(key, 0.0) for point in points], float)
