@@ -9,7 +9,6 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 
 import psutil
 
@@ -209,14 +208,13 @@ def cores() -> int:
 
 
 _making = threading.Lock()
+_shared: Pool | None = None
 
 
 def pool() -> Pool:
     """The pool that all of this process's visitors share."""
+    global _shared
     with _making:
-        return _pool()
-
-
-@cache
-def _pool() -> Pool:
-    return Pool(int(os.environ.get(WORKERS_VARIABLE) or min(4, cores())))
+        if _shared is None or _shared.closed:
+            _shared = Pool(int(os.environ.get(WORKERS_VARIABLE) or min(4, cores())))
+        return _shared

@@ -75,6 +75,10 @@ class Run:
         return str(self.header["settings"]["group"])
 
     @property
+    def seed(self) -> int:
+        return int(self.header["settings"]["seed"])
+
+    @property
     def created(self) -> float:
         return float(self.header["created"])
 
@@ -111,8 +115,12 @@ class Run:
         return self.progress().result
 
     def read(self, name: str) -> bytes | None:
+        file = self.folder / name
         try:
-            return (self.folder / name).read_bytes()
+            with suppress(PermissionError):  # on Windows, at the moment that it is replaced
+                return file.read_bytes()
+            time.sleep(0.05)
+            return file.read_bytes()
         except FileNotFoundError:
             return None
 

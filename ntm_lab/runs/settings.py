@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from pydantic import Field
-from symbolic import RuleSet
 
 from ntm import Machine, devices
 from ntm.card import RuleText, TaskName
@@ -19,6 +18,7 @@ from ntm_lab.rules.guide import Guide
 from ntm_lab.runs.job import JobSettings
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import find_task
+from symbolic import RuleSet
 
 START = "start.safetensors"  # in a run's folder: the machine that it goes on from
 

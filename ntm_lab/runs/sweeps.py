@@ -8,8 +8,6 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from symbolic import RuleSet
-
 from ntm_base.messages import UserError
 from ntm_base.tables import write_csv
 from ntm_lab.runs import cluster
@@ -17,6 +15,7 @@ from ntm_lab.runs.job import MAX_NAME
 from ntm_lab.runs.orders import NO_RULES, Order, parse_value, rule_text, split_setting
 from ntm_lab.runs.run import Run
 from ntm_lab.runs.workspace import Workspace
+from symbolic import RuleSet
 
 PREFIX = "sweep-"  # of a sweep's group
 Row = dict[str, Any]
@@ -45,7 +44,7 @@ def create(
     workspace.check_queue(seeds * math.prod(map(len, variations.values())))
     group, runs = PREFIX + secrets.token_hex(4), []
     try:
-        for seed, *values in product(range(order.seed, order.seed + seeds), *variations.values()):
+        for seed, *values in product(range(seeds), *variations.values()):
             varied = dict(zip(variations, values, strict=True))
             one = replace(order, seed=seed)
             for name, value in varied.items():

@@ -23,9 +23,8 @@ from ntm_lab.runs.run import Run
 from ntm_lab.runs.shelf import Shelf
 
 if TYPE_CHECKING:  # the server's gate imports this module, and must not wait for torch
-    from symbolic import RuleSet
-
     from ntm import Machine
+    from symbolic import RuleSet
 
 # A sample's stem, an upload's or a run's id, or a run's id and one of its updates.
 REFERENCE = re.compile(r"([\w-]{1,80})(?:@(\d{1,9}))?", re.ASCII)
@@ -60,10 +59,17 @@ class Workspace:
 
     # Machines
 
-    def machines(self) -> dict[str, str]:
-        """Names by reference: the samples, the class's, uploads, then runs, newest first."""
+    def machines(self, also: str = "") -> dict[str, str]:
+        """Names by reference: the samples, the class's, uploads, then runs, newest first.
+
+        The first seed stands for its sweep or retraining. The others are listed only as `also`.
+        """
         samples = {file.stem: file.stem for file in sorted(SAMPLES.glob("*.safetensors"))}
-        runs = {run.id: run.name for run in self.runs("machine") if run.checkpoint.exists()}
+        runs = {
+            run.id: run.name
+            for run in self.runs("machine")
+            if (run.id == also or not (run.group and run.seed)) and run.checkpoint.exists()
+        }
         return samples | self.of_class().uploads() | self.uploads() | runs
 
     def uploads(self) -> dict[str, str]:
@@ -124,9 +130,8 @@ class Workspace:
 
     def rule_set(self, name: str) -> "RuleSet":
         """Unlike on the command line, a name is never taken for a folder."""
-        from symbolic import RuleSet
-
         from ntm_lab.rules.library import find, shipped
+        from symbolic import RuleSet
 
         for workspace in (self, self.of_class()):
             if texts := workspace._shelf("rules").get(name):
@@ -167,8 +172,11 @@ class Workspace:
 
     def runs(self, kind: str | None = None, group: str | None = None) -> list[Run]:
         """Newest first."""
-        runs = [Run(file.parent) for file in (self.folder / "runs").glob("*/settings.json")]
-        runs = [run for run in runs if kind in (None, run.kind) and group in (None, run.group)]
+        runs = []
+        for run in map(Run, (self.folder / "runs").glob("run-*")):
+            with suppress(OSError, ValueError):  # half made, half deleted, or lost in a power cut
+                if kind in (None, run.kind) and group in (None, run.group):
+                    runs.append(run)
         return sorted(runs, key=lambda run: run.created, reverse=True)
 
     def run(self, name: str) -> Run:
@@ -213,10 +221,10 @@ class Workspace:
         """Give the class copies of just these. They keep their names, so that links work."""
         if not self.is_owner:
             raise UserError("only the teacher can publish to the class.")
-        shared, names = self.of_class(), self.machines()
+        shared = self.of_class()
         for reference in machines:
             data = self.machine_file(reference).read_bytes()
-            shared._store_machine(reference, names[reference], data)
+            shared._store_machine(reference, self.machines(reference)[reference], data)
         for name in rule_sets:
             shared.save_rule_set(name, self.rule_set(name))
         for reference in shared.uploads().keys() - set(machines):

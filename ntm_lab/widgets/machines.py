@@ -79,7 +79,7 @@ def _drop_down(
 
 def machine_labels(workspace: Workspace, current: str = DEFAULT) -> dict[str, str]:
     """A label for each reference. No two are alike, as a drop-down tells options by label."""
-    names = workspace.machines()
+    names = workspace.machines(also=current.partition("@")[0])
     labels = {ref: name if name == ref else f"{name} · {ref[-4:]}" for ref, name in names.items()}
     run, _at, update = current.partition("@")
     if update:

@@ -4,13 +4,13 @@ from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
-from symbolic import Pattern
 
 from ntm_base.messages import _
 from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
 from ntm_lab.widgets.patterns import error_patterns, link
 from ntm_lab.widgets.runs import chart, watch
+from symbolic import Pattern
 from viz import curves
 
 HEIGHT = 250
@@ -19,8 +19,8 @@ HEIGHT = 250
 def run_report(run: Run) -> None:
     tabs = {
         _("Scores"): _scores,
-        _("Error patterns"): _patterns,
-        _("Gradient sizes"): _gradients,
+        _("Error patterns"): run_patterns,
+        _("Gradient sizes"): run_gradients,
         _("Settings"): _settings,
     }
     shown = st.tabs(list(tabs), key="report", on_change="rerun")
@@ -50,14 +50,14 @@ def _scores(run: Run) -> None:
             st.caption(_("When the run ends, it is tested on longer sequences than it has seen."))
 
 
-def _patterns(run: Run) -> None:
+def run_patterns(run: Run) -> None:
     def example(pattern: Pattern) -> object:
         return link(_("Open"), "debugger?" + urlencode(pattern.example["query"]))
 
     error_patterns(records.error_log(run), "report.patterns", example, HEIGHT - 40)
 
 
-def _gradients(run: Run) -> None:
+def run_gradients(run: Run) -> None:
     figure = curves.gradient_sizes(run.progress().details.get("gradients", []), HEIGHT)
     chart(figure, "report.gradients", "gradient_sizes")
 

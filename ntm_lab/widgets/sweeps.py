@@ -25,7 +25,7 @@ def sweep_form(workspace: Workspace, order: Order, others: dict[str, Any]) -> li
             persist_state="session",
         )
         left, right = st.columns([1, 2])
-        seeds = left.number_input(_("Seeds"), 1, 100, 3, key="sweep.seeds")
+        seeds = left.number_input(_("Seeds, from 0"), 1, 100, 3, key="sweep.seeds")
         # A scheduler is trusted with the server, so only the server's owner may name one.
         address = workspace.is_owner and right.text_input(
             _("Dask scheduler (optional)"), key="sweep.dask", placeholder="tcp://127.0.0.1:8786"

@@ -1,0 +1,85 @@
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from ntm_base.messages import UserError
+from ntm_lab.runs import limits
+from ntm_lab.runs.workspace import Workspace
+from symbolic import RuleSet
+
+RULES = RuleSet("direction(-1)\n", "# 向后\n")
+
+
+@pytest.fixture
+def ann():
+    return Workspace.of_visitor("ann")
+
+
+@pytest.fixture
+def bo():
+    return Workspace.of_visitor("bo")
+
+
+def test_one_visitor_cannot_reach_another_s_work_by_any_name(ann, bo, small, train):
+    run = ann.create(small(1))
+    train(run)
+    ann.save_rule_set("mine", RULES)
+    ann.save_draft("text", "secret")
+    (bo.folder / "runs").mkdir(parents=True)
+    for name in (run.id, f"{run.id}@0", f"../../ann/runs/{run.id}", str(run.folder)):
+        for fetch in (bo.machine, bo.run, bo.rule_set):
+            with pytest.raises(UserError):
+                fetch(name)
+    assert run.id in ann.machines().keys() - bo.machines().keys()
+    assert "mine" not in bo.rule_sets()
+    assert bo.draft("text") is None
+
+
+def test_a_rule_set_s_name_is_never_taken_for_a_folder(ann, tmp_path):
+    RULES.write(tmp_path / "private")
+    with pytest.raises(UserError):
+        ann.rule_set(str(tmp_path / "private"))
+
+
+@pytest.mark.parametrize("name", ["../x", "CON", "我的 规则", "a/b\\c:*?", "Copy"])
+def test_any_name_can_be_saved_and_read_back(ann, name):
+    ann.save_rule_set(name, RULES)
+    assert ann.saved_rule_sets() == [name]
+    assert ann.rule_set(name) == RULES
+
+
+def test_the_class_sees_what_the_teacher_publishes_until_it_is_withdrawn(workspace, ann):
+    reference = workspace.add_machine(workspace.machine("copy"), "lecture 3")
+    workspace.save_rule_set("homework", RULES)
+    assert not ann.has_machine(reference)
+    workspace.publish([reference], ["homework"])
+    ann.delete_machine(reference), ann.delete_rule_set("homework")
+    with pytest.raises(UserError):
+        ann.publish([], [])
+    assert ann.machines()[reference] == "lecture 3"
+    assert ann.rule_set("homework") == RULES
+    workspace.publish([], [])
+    assert not ann.has_machine(reference)
+    assert "homework" not in ann.rule_sets()
+
+
+def test_a_student_s_disk_is_limited(ann, monkeypatch):
+    monkeypatch.setattr(limits, "STUDENT", limits.Limits(disk=1000))
+    with pytest.raises(UserError, match="reached its limit"):
+        ann.add_machine(ann.machine("copy"), "one too many")
+    assert ann.uploads() == {}
+
+
+def test_no_run_starts_on_a_full_disk(workspace, small, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000))
+    with pytest.raises(UserError, match="disk is full"):
+        workspace.start(small())
+
+
+def test_a_damaged_run_does_not_hide_the_others(workspace, small):
+    good, bad = workspace.create(small()), workspace.create(small())
+    (bad.folder / "settings.json").write_bytes(b"")
+    (good.folder / "progress.json").write_bytes(b"")
+    assert workspace.runs("machine") == [good]
+    assert good.status == "interrupted"
