@@ -1,5 +1,6 @@
 """The base of every group of settings: frozen, checked, and refused with a plain message."""
 
+from copy import deepcopy
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -32,5 +33,5 @@ class Settings(BaseModel):
                 if not isinstance(group.get(parent), dict):
                     group[parent] = {}
                 group = group[parent]
-            group[last] = value
+            group[last] = deepcopy(value)  # a later dotted name must not change the caller's
         return self.checked(data)

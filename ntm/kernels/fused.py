@@ -14,8 +14,10 @@ from ntm.kernels import episode
 from ntm.kernels.plan import WIDTH, Plan
 from ntm.kernels.threads import divide
 from ntm.machine import Machine
+from ntm_base.messages import UserError
 
 Array = NDArray[np.float32]
+MAX_BYTES = 8 * 2**30  # of history
 WORK_FOR_A_THREAD = 1_500_000  # in vector operations: less is done before a thread has woken
 
 
@@ -47,6 +49,10 @@ class Fused:
         else:
             outputs = run.forward(history=False)
         return dict(zip(shapes.kept, outputs, strict=True))
+
+    @property
+    def buffer_bytes(self) -> int:
+        return sum(buffer.nbytes for buffer in self._buffers.values())
 
     def buffer(self, name: str, *shape: int) -> Array:
         """Reused, since fresh pages cost more than the arithmetic done in them."""
@@ -126,6 +132,14 @@ class Pass:
         return gradients
 
     def _tape(self) -> Array:
+        size = 4 * WIDTH * self.blocks * (self.steps + 1) * self.shapes.plan.frame_size
+        if size > MAX_BYTES:
+            raise UserError(
+                "learning from this batch would take {size:.0f} GB, and the limit is {limit} GB. "
+                "Use a smaller batch, fewer rows or shorter sequences.",
+                size=size / 2**30,
+                limit=MAX_BYTES // 2**30,
+            )
         return self._frames("tape", self.steps + 1)
 
     def _frames(self, name: str, count: int) -> Array:
