@@ -4,9 +4,11 @@ An episode is thousands of tiny operations, and starting them costs far more tha
 The compiler fuses those within a step, and a graph starts all that remain with one call.
 """
 
+import gc
 import os
 import shutil
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 from typing import Protocol
@@ -102,9 +104,21 @@ class CudaRecorder:
                     work()
             torch.cuda.current_stream().wait_stream(self.stream)
             graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph, pool=self.pool, stream=self.stream):
+            with _no_collecting(), torch.cuda.graph(graph, pool=self.pool, stream=self.stream):
                 outcome = work()
         return graph.replay, outcome
+
+
+@contextmanager
+def _no_collecting() -> Iterator[None]:
+    """Freeing an earlier training's graphs in the middle of a capture would spoil it."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 class Replayer:
