@@ -39,7 +39,7 @@ class Unrolled:
 
     def __init__(self, machine: Machine, backend: str | None = None) -> None:
         self.machine = machine
-        self.backend = backend or (can_compile(machine.output.weight.device) and "inductor")
+        self.backend = backend or ("inductor" if can_compile(machine.output.weight.device) else "")
         self._step = cache(self._compile)
 
     def __call__(

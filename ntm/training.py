@@ -55,7 +55,9 @@ class Training:
         # `run` is the fast equal of calling the machine. All compiling is done here and now.
         self.run: Callable[[Tensor, int | None, Collection[str]], dict[str, Tensor]]
         if self.device == "cpu":
-            self.run, self._read_every = fuse(self.machine), 1
+            vector = self.trainer.weights.detach().requires_grad_()
+            vector.grad = self.trainer.gradient
+            self.run, self._read_every = fuse(self.machine, vector=vector), 1
             warm_up()
         else:
             self.run, self._read_every = graphs.Unrolled(self.machine), graphs.READ_EVERY

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 import torch
+from torch import Tensor
 
 from ntm.config import MachineConfig
 from ntm.machine import Machine
@@ -15,11 +16,11 @@ if TYPE_CHECKING:
     from ntm.kernels.fused import Fused
 
 
-def fuse(machine: Machine, threads: int | None = None) -> "Fused":
+def fuse(machine: Machine, threads: int | None = None, vector: Tensor | None = None) -> "Fused":
     """A callable that does what `machine(inputs, rows, keep)` does, many times faster."""
     from ntm.kernels.fused import Fused
 
-    return Fused(machine, threads)
+    return Fused(machine, threads, vector)
 
 
 @cache

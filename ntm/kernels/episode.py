@@ -20,6 +20,7 @@ from ntm.kernels.plan import AXES, WIDTH, Options, Table
 from ntm.kernels.step import step, step_back
 
 SEEN, MEMORY, WEIGHTING = map(list(AXES).index, ("seen", "memory", "weighting"))
+STRETCH = 48  # steps whose numbers stay in the cache while every weight visits them
 COMPILED = "addressing controller episode frame functions lanes linear memory plan step"
 
 
@@ -123,4 +124,6 @@ def weight_gradients(
         tiles = (link[4] + 3) // 4
         first, last = tiles * part // parts * 4, min(tiles * (part + 1) // parts * 4, link[4])
         for block in range(len(tape)):
-            weights_back(tape[block], saved[block], link, first, last, d_weights)
+            for t in range(0, saved.shape[1], STRETCH):
+                stretch = saved[block][t : t + STRETCH]
+                weights_back(tape[block][t:], stretch, link, first, last, d_weights)

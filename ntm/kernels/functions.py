@@ -62,12 +62,19 @@ def softplus(x: Lanes) -> Lanes:
     return maximum(x, 0.0) + log(1.0 + exp(0.0 - absolute(x)))
 
 
-@stage
+@inline
 def dot(a: Vector, b: Vector) -> Lanes:
-    result = spread(0.0)
-    for i in range(len(a)):
-        result += a[i] * b[i]
-    return result
+    """Four sums at a time, because each must wait for its own last addition."""
+    first = second = third = fourth = spread(0.0)
+    for group in range(len(a) >> 2):
+        i = 4 * group
+        first += a[i] * b[i]
+        second += a[i + 1] * b[i + 1]
+        third += a[i + 2] * b[i + 2]
+        fourth += a[i + 3] * b[i + 3]
+    for i in range(len(a) & 3):
+        first += a[len(a) - 1 - i] * b[len(a) - 1 - i]
+    return (first + second) + (third + fourth)
 
 
 @stage

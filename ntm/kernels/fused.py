@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector
 
 from ntm.kernels import episode
-from ntm.kernels.plan import WIDTH, Plan
+from ntm.kernels.plan import WIDTH, Plan, Table
 from ntm.kernels.threads import divide
 from ntm.machine import Machine
 from ntm_base.messages import UserError
@@ -24,15 +25,13 @@ WORK_FOR_A_THREAD = 1_500_000  # in vector operations: less is done before a thr
 class Fused:
     """Runs a CPU machine through the kernels, on up to `threads` threads. It owns their buffers.
 
-    Gradients reach the machine's parameters, but not the inputs.
+    Gradients reach the machine's parameters, but not the inputs. Where the parameters are views of
+    one `vector`, and their gradients of its gradient, giving it saves collecting them each time.
     """
 
-    def __init__(self, machine: Machine, threads: int | None = None) -> None:
-        self.machine, self.threads = machine, threads or torch.get_num_threads()
-        heads = [machine.addresses, machine.writes] if machine.config.heads else []
-        layers = [*machine.controller.layers, machine.output, *heads]  # the order of `Plan.links`
-        self.weights = [weight for layer in layers for weight in layer.parameters()]
-        self.learned = dict(machine.initial)
+    def __init__(self, machine: Machine, threads: int | None, vector: Tensor | None) -> None:
+        self.machine, self.vector = machine, vector
+        self.threads = threads or torch.get_num_threads()
         self.on_tape: object = None  # the weights of the pass whose history the tape holds
         self._buffers: dict[str, Array] = {}
         self._shapes = cache(lambda rows, keep: Shapes(machine, rows, keep))
@@ -43,23 +42,21 @@ class Fused:
         if inputs.ndim != 3 or inputs.shape[2] != self.machine.config.input_size:
             raise ValueError(f"inputs of the shape {list(inputs.shape)} do not fit this machine")
         shapes = self._shapes(rows, frozenset(keep))
-        run = Pass(self, shapes, inputs)
-        if torch.is_grad_enabled():
-            outputs = Differentiable.apply(run, *self.weights, *self.learned.values())
-        else:
-            outputs = run.forward(history=False)
+        vector = self.vector
+        if vector is None:
+            vector = parameters_to_vector(self.machine.parameters())
+        run = Pass(self, shapes, inputs, vector)
+        wanted = torch.is_grad_enabled() and vector.requires_grad
+        outputs = Differentiable.apply(run, vector) if wanted else run.forward(history=False)
         return dict(zip(shapes.kept, outputs, strict=True))
-
-    @property
-    def buffer_bytes(self) -> int:
-        return sum(buffer.nbytes for buffer in self._buffers.values())
 
     def buffer(self, name: str, *shape: int) -> Array:
         """Reused, since fresh pages cost more than the arithmetic done in them."""
-        # torch aligns it for vector loads. `weights_back` reads up to three Lanes past the end.
         size = math.prod(shape)
-        if len(self._buffers.get(name, ())) < size + 3 * WIDTH:
-            self._buffers[name] = torch.empty(size + 3 * WIDTH, dtype=torch.float32).numpy()
+        needed = size + 3 * WIDTH  # `weights_back` reads up to three Lanes past the end
+        if len(self._buffers.get(name, ())) < needed:
+            room = np.empty(needed + WIDTH, np.float32)
+            self._buffers[name] = room[-room.ctypes.data // 4 % WIDTH :]  # Lanes must be aligned
         return self._buffers[name][:size].reshape(shape)
 
 
@@ -73,23 +70,28 @@ class Shapes:
         self.slots = plan.slots(names)
         ends = np.cumsum([plan.sizes[name] for name in names]).tolist()
         self.kept = {n: slice(end - plan.sizes[n], end) for n, end in zip(names, ends, strict=True)}
-        parts = state._asdict().items()
-        self.constant = {name: part.detach().numpy() for name, part in parts if plan.sizes[name]}
+        parts = [part for name, part in state._asdict().items() if plan.sizes[name]]
+        self.initial = np.concatenate([p.detach().numpy() for p in parts], None, dtype=np.float32)
+        # For each learned part of that state: its slots, and its place after the layers' weights.
+        self.learned: list[tuple[Table, slice]] = []
+        first = sum(p.numel() for n, p in machine.named_parameters() if not n.startswith("initial"))
+        for name, part in machine.initial.items():
+            self.learned.append((plan.slots([name]), slice(first, first + plan.sizes[name])))
+            first += part.numel()
 
 
 class Pass:
     """One batch through the kernels, with the weights as they were when it began."""
 
-    def __init__(self, fused: Fused, shapes: Shapes, inputs: Tensor) -> None:
+    def __init__(self, fused: Fused, shapes: Shapes, inputs: Tensor, vector: Tensor) -> None:
         self.fused, self.shapes, plan = fused, shapes, shapes.plan
-        self.inputs = np.ascontiguousarray(inputs.detach().numpy(), np.float32)
-        self.batch, self.steps, _ = inputs.shape
+        self.inputs = np.ascontiguousarray(inputs.numpy(force=True), np.float32)
+        self.batch, self.steps, _ = self.inputs.shape
         self.blocks = -(-self.batch // WIDTH)
-        learned = {name: part.detach().numpy() for name, part in fused.learned.items()}
-        state = [learned.get(name, constant) for name, constant in shapes.constant.items()]
-        self.initial = np.concatenate(state, axis=None, dtype=np.float32)
-        weights = [weight.detach().numpy() for weight in fused.weights]
-        self.weights = np.concatenate(weights, axis=None, dtype=np.float32)
+        self.weights = vector.numpy(force=True).astype(np.float32)  # a copy
+        self.initial = shapes.initial.copy()
+        for slots, weights in shapes.learned:
+            self.initial[slots - plan.starts["memory"]] = self.weights[weights]
         self.machine = self.weights, plan.layout, plan.links, plan.options
         worthwhile = self.blocks * self.steps * plan.work // WORK_FOR_A_THREAD
         self.threads = max(1, min(fused.threads, worthwhile))
@@ -107,7 +109,7 @@ class Pass:
             for name, part in shapes.kept.items()
         )
 
-    def backward(self, d_outputs: tuple[Tensor | None, ...]) -> list[Tensor | None]:
+    def backward(self, d_outputs: tuple[Tensor | None, ...]) -> Tensor:
         fused, shapes, plan = self.fused, self.shapes, self.shapes.plan
         if fused.on_tape is not self.weights:  # a later pass has taken the tape
             self.forward(history=True)
@@ -121,15 +123,9 @@ class Pass:
         divide(episode.backward, min(self.threads, self.blocks), *arguments)
         d_weights = np.zeros_like(self.weights)
         divide(episode.weight_gradients, self.threads, plan.links, tape, saved, d_weights)
-
-        gradients: list[Tensor | None] = []
-        for weight in fused.weights:
-            d_weight, d_weights = d_weights[: weight.numel()], d_weights[weight.numel() :]
-            gradients.append(torch.from_numpy(d_weight.reshape(weight.shape)))
-        for name, learned in fused.learned.items():
-            d_state = d_tape[:, 0, plan.slots([name])].sum((0, 2))
-            gradients.append(torch.from_numpy(d_state).view_as(learned) if len(d_state) else None)
-        return gradients
+        for slots, weights in shapes.learned:
+            d_weights[weights] = d_tape[:, 0, slots].sum((0, 2))
+        return torch.from_numpy(d_weights)
 
     def _tape(self) -> Array:
         size = 4 * WIDTH * self.blocks * (self.steps + 1) * self.shapes.plan.frame_size
@@ -148,11 +144,11 @@ class Pass:
 
 class Differentiable(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, run: Pass, *_parameters: Tensor) -> tuple[Tensor, ...]:
+    def forward(ctx: Any, run: Pass, _vector: Tensor) -> tuple[Tensor, ...]:
         ctx.run = run
         ctx.set_materialize_grads(False)
         return run.forward(history=True)
 
     @staticmethod
-    def backward(ctx: Any, *d_outputs: Tensor | None) -> tuple[Tensor | None, ...]:
-        return None, *ctx.run.backward(d_outputs)
+    def backward(ctx: Any, *d_outputs: Tensor | None) -> tuple[None, Tensor]:
+        return None, ctx.run.backward(d_outputs)

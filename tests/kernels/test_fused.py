@@ -1,6 +1,7 @@
 """What the kernels must get right besides their arithmetic."""
 
 import sys
+import tracemalloc
 
 import pytest
 import torch
@@ -37,12 +38,16 @@ def test_a_sequence_does_not_depend_on_its_neighbours_in_the_batch(machine):
 
 def test_without_gradients_no_history_is_stored(machine):
     def held(steps):
-        fused = fuse(machine)
-        with torch.no_grad():
-            fused(torch.rand(1, steps, 9))
-        return fused.buffer_bytes
+        tracemalloc.start()
+        fuse(machine)(torch.rand(1, steps, 9))
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return peak
 
-    assert held(1000) == held(1) > 0
+    held(1)  # which loads the kernels
+    with_history = held(1000)
+    with torch.no_grad():
+        assert held(1000) < with_history / 50
 
 
 def test_a_history_too_large_for_memory_is_refused_at_once(machine):
