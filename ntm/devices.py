@@ -1,7 +1,9 @@
 """Where a machine runs. A GPU is not always faster: a small machine cannot keep one busy."""
 
+import os
 import shutil
 import sys
+from importlib.util import find_spec
 
 import torch
 
@@ -9,10 +11,10 @@ from ntm.kernels.plan import WIDTH, Plan
 from ntm.recipe import Recipe
 from ntm_base.messages import Message, UserError
 
-# A step on a GPU takes about the same time at any size, since it is bound by launching its kernels.
+# A step on a GPU takes about the same time at any size, since it is bound by starting operations.
 # A CPU core does this much of `Plan.work` in that time. See docs/performance.md.
-GPU_STEP_IN_WORK = 200_000
-CUDA_WHEELS = "https://download.pytorch.org/whl/cu128"
+COMPILED_STEP, EAGER_STEP = 200_000, 700_000
+CUDA_WHEELS = "https://download.pytorch.org/whl/cu130"
 
 
 def choose(requested: str, recipe: Recipe) -> tuple[str, Message]:
@@ -76,7 +78,14 @@ def gpu_is_faster(recipe: Recipe) -> bool:
     rows = recipe.training_rows if config.initial == "constant" else None
     blocks = -(-recipe.batch_size // WIDTH)
     in_turn = -(-blocks // torch.get_num_threads())
-    return in_turn * Plan(config, rows or config.rows).work > GPU_STEP_IN_WORK
+    gpu_step = COMPILED_STEP if has_compiler() else EAGER_STEP
+    return in_turn * Plan(config, rows or config.rows).work > gpu_step
+
+
+def has_compiler() -> bool:
+    """On a GPU, torch.compile needs Triton, which needs a C compiler."""
+    compilers = os.environ.get("CC", "gcc"), "clang"
+    return find_spec("triton") is not None and any(map(shutil.which, compilers))
 
 
 def mend_command() -> str:

@@ -5,17 +5,15 @@ The compiler fuses those within a step, and a graph starts all that remain with 
 """
 
 import gc
-import os
-import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib.util import find_spec
 from typing import Protocol
 
 import torch
 from torch import Tensor
 
+from ntm.devices import has_compiler
 from ntm.episode import Episode
 from ntm.machine import Machine, State
 from ntm_base.training import Outcome
@@ -25,11 +23,10 @@ Step = Callable[[Tensor, State], tuple[State, dict[str, Tensor]]]
 
 
 def can_compile(device: torch.device) -> bool:
-    """torch.compile needs Triton, which needs a C compiler and a Volta card or later."""
+    """Triton needs a Volta card or a later one."""
     return (
         device.type == "cuda"
-        and find_spec("triton") is not None
-        and any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang")))
+        and has_compiler()
         and torch.cuda.get_device_capability(device) >= (7, 0)
     )
 
