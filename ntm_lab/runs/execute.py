@@ -121,7 +121,8 @@ class Session:
         self.on_report(self.progress)
 
     def _publish(self) -> None:
-        self.progress.details = dict(self.job.publish())
+        self.progress.details = details = dict(self.job.publish())
+        self.progress.checks = details.pop("checks", self.progress.checks)
 
     def _save(self) -> None:
         """The state holds its own copy of the progress, so that they agree after a kill."""
@@ -137,7 +138,7 @@ class Session:
             return None
         state = safetensors.torch.load(saved)
         progress = Progress(**json.loads(state.pop("progress").numpy().tobytes()))
-        self.job.restore(state, progress.details)
+        self.job.restore(state, progress.details | {"checks": progress.checks})
         return progress
 
 

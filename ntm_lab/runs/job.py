@@ -50,7 +50,10 @@ class Job(Protocol):
         """Called after every update, so it must be quick: the scores of a check, if one was due."""
 
     def publish(self) -> Mapping[str, Any]:
-        """Called a few times a second: write what pages show, and give `Progress.details`."""
+        """Called a few times a second: write what pages show, and give `Progress.details`.
+
+        A job that scores itself here, and not in `measure`, gives all its points as `checks`.
+        """
 
     def state(self) -> Mapping[str, "Tensor"]:
         """All that `restore` needs to go on exactly from here."""

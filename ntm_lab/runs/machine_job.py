@@ -1,7 +1,7 @@
 """Training a machine, as a job."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,17 +11,16 @@ from torch import Tensor
 
 import ntm
 from ntm import Episode, Machine, Task, devices
-from ntm.kernels import fuse, warm_up
+from ntm.kernels import fuse
 from ntm.storage import to_bytes
 from ntm.training import Training
 from ntm_base.messages import UserError
 from ntm_base.training import Update
 from ntm_lab.debugging.moment import Moment
-from ntm_lab.runs.observer import Observer
+from ntm_lab.runs.observer import Observer, score
 from ntm_lab.runs.settings import START, RunSettings
 from ntm_lab.tasks import find_task
 
-FRESH_SEED = 2**40  # no check in training draws from it
 SEQUENCES = {"trained": 256, "test": 64, "between": 16}  # scored at each kind of length
 
 
@@ -45,7 +44,6 @@ class MachineJob:
             task, recipe, settings.seed, loss if ruled else None, keep, start, self.device
         )
         self.observer = Observer(folder, settings, task, guide)
-        warm_up()
 
     def __iter__(self) -> Iterator[Update[Episode]]:
         trainer = self.training.trainer
@@ -54,14 +52,14 @@ class MachineJob:
         return iter(self.training)
 
     def measure(self, update: Update[Episode]) -> Mapping[str, float]:
-        weights, score = self.training.trainer.weights, self.training.score
+        weights = self.training.trainer.weights
         self.observer.note(update.number, weights)
         if self.condition:
             hits = self.condition.verdict(update.batch, update.tensors).nonzero()
             if len(hits):
                 self._break_at(update, *hits[0].tolist())
             self.before.copy_(weights)
-        return asdict(score) if score else {}
+        return {}  # the observer scores every run at the same updates, which checks do not
 
     def publish(self) -> Mapping[str, Any]:
         trainer = self.training.trainer
@@ -118,16 +116,9 @@ def against_length(machine: Machine, task: Task, test_length: int) -> list[dict[
     kinds |= {test_length: "test", trained: "trained"}
     fused, points = fuse(machine), []
     for length, kind in sorted(kinds.items()):
-        try:
-            score = ntm.evaluate(
-                machine,
-                task,
-                length,
-                sequences=SEQUENCES[kind],
-                seed=FRESH_SEED,
-                run=lambda episode: fused(episode.inputs)["logits"],
+        # A user's task need not be defined past the lengths that it trains on.
+        with suppress(UserError):
+            points.append(
+                {"length": length, **score(machine, fused, task, length, SEQUENCES[kind])}
             )
-        except UserError:
-            continue  # a user's task need not be defined past the lengths that it trains on
-        points.append({"length": length, **asdict(score)})
     return points

@@ -6,30 +6,44 @@ machine, so that looking costs a short run almost nothing and cannot change what
 
 import copy
 import io
-import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from symbolic import ErrorLog
 from torch import Tensor
 
-from ntm import Machine, Task
+from ntm import Episode, Machine, Task, evaluate
 from ntm.card import Card
 from ntm.storage import to_bytes
 from ntm.training import Training
 from ntm_base.files import MEGABYTE, write_atomically
+from ntm_base.training import Tensors
 from ntm_lab.debugging.moment import Moment
 from ntm_lab.rules.guide import Guide
 from ntm_lab.runs.settings import RunSettings
+from symbolic import ErrorLog
 
-FIRST_GAP = 8  # updates between snapshots, at first
+FIRST_GAP = 4  # updates between snapshots, at first
 GROWTH = 0.15  # and later, this share of the updates so far
 SNAPSHOT_BYTES = 8 * MEGABYTE  # for one run. A large machine has fewer snapshots.
 BATCH = 8  # sequences examined at each
+SCORED = 32  # sequences scored at each, the same ones every time
+FRESH_SEED = 2**40  # no check in training draws from it
+
+
+def score(
+    machine: Machine, run: Callable[..., Tensors], task: Task, length: int, sequences: int
+) -> dict[str, float]:
+    """On sequences that training never sees. `run` is the machine's fast equal."""
+
+    def logits(episode: Episode) -> Tensor:
+        return run(episode.inputs, None, ("logits",))["logits"]
+
+    return asdict(evaluate(machine, task, length, None, sequences, FRESH_SEED, logits))
 
 
 class Observer:
@@ -50,6 +64,7 @@ class Observer:
         self.probe = Moment().episode(task)  # what the debugger shows first
         self.log = ErrorLog()
         self.gradients: list[dict[str, Any]] = []
+        self.checks: list[dict[str, float]] = []
         self.waiting: dict[int, Tensor] = {}
         self.next = 0
         count = max(2, SNAPSHOT_BYTES // (2 * len(self.twin.trainer.weights)))
@@ -66,7 +81,7 @@ class Observer:
         for number, snapshot in self.waiting.items():
             self._examine(number, snapshot)
         if self.waiting:
-            write_atomically(self.folder / "errors.json", json.dumps(self.log.to_json()))
+            write_atomically(self.folder / "errors.json", self.log.to_json())
         self.waiting.clear()
         self.twin.trainer.weights.copy_(weights)
         self._write_probe(update, "latest")
@@ -78,15 +93,16 @@ class Observer:
 
     def details(self) -> dict[str, Any]:
         snapshots = [point["update"] for point in self.gradients]
-        return {"snapshots": snapshots, "gradients": self.gradients}
+        return {"snapshots": snapshots, "gradients": self.gradients, "checks": self.checks}
 
     def state(self) -> dict[str, Tensor]:
-        log = bytearray(json.dumps(self.log.to_json()).encode())
+        log = bytearray(self.log.to_json().encode())
         return {"log": torch.frombuffer(log, dtype=torch.uint8), "next": torch.tensor(self.next)}
 
     def restore(self, state: Mapping[str, Tensor], details: Mapping[str, Any]) -> None:
-        self.log = ErrorLog.from_json(json.loads(state["log"].numpy().tobytes()))
+        self.log = ErrorLog.from_json(state["log"].numpy().tobytes())
         self.next, self.gradients = int(state["next"]), details["gradients"]
+        self.checks = details["checks"]
 
     def _examine(self, update: int, weights: Tensor) -> None:
         twin, (shortest, longest) = self.twin, self.task.lengths
@@ -94,6 +110,9 @@ class Observer:
         twin.trainer.done = update  # for λ
         reference = self._save(update, copy.deepcopy(twin.machine).half())
         self._write_probe(update, str(update))
+        self.checks.append(
+            {"update": update, **score(twin.machine, twin.run, self.task, longest, SCORED)}
+        )
 
         # Short, middling and long in turn, so that each length's pattern has a trend.
         lengths = np.linspace(shortest, longest, 4).round().astype(int)[1:]

@@ -1,15 +1,14 @@
 """Reading what a run's observer has written."""
 
 import io
-import json
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from symbolic import ErrorLog
 
 from ntm_lab.debugging.moment import Moment
 from ntm_lab.runs.run import Run
+from symbolic import ErrorLog
 
 
 class Probe(NamedTuple):
@@ -31,7 +30,7 @@ def probe(run: Run, update: int | None = None) -> Probe | None:
 def error_log(run: Run) -> ErrorLog:
     """For a machine, each example's `query` opens it in the debugger, as the machine then was."""
     data = run.read("errors.json")
-    log = ErrorLog.from_json(json.loads(data)) if data else ErrorLog()
+    log = ErrorLog.from_json(data) if data else ErrorLog()
     if run.kind == "machine":
         for example in (pattern.example for pattern in log.patterns()):
             fields = {k: v for k, v in example.items() if k in Moment.model_fields and v}

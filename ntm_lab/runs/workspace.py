@@ -64,7 +64,8 @@ class Workspace:
 
         The first seed stands for its sweep or retraining. The others are listed only as `also`.
         """
-        samples = {file.stem: file.stem for file in sorted(SAMPLES.glob("*.safetensors"))}
+        stems = sorted(file.stem for file in SAMPLES.glob("*.safetensors"))
+        samples = {stem: stem for stem in stems if stem != "words"}  # that is the solver's
         runs = {
             run.id: run.name
             for run in self.runs("machine")
