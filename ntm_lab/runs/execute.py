@@ -129,7 +129,7 @@ class Session:
         self._publish()
         state = {name: part.detach().cpu().clone() for name, part in self.job.state().items()}
         described = bytearray(self.progress.model_dump_json().encode())
-        state["progress"] = torch.frombuffer(described, dtype=torch.uint8)
+        state["run.progress"] = torch.frombuffer(described, dtype=torch.uint8)
         write_atomically(self.run.folder / STATE, safetensors.torch.save(state))
         write_atomically(self.run.checkpoint, self.job.checkpoint())
 
@@ -137,7 +137,7 @@ class Session:
         if (saved := self.run.read(STATE)) is None:
             return None
         state = safetensors.torch.load(saved)
-        progress = Progress(**json.loads(state.pop("progress").numpy().tobytes()))
+        progress = Progress(**json.loads(state.pop("run.progress").numpy().tobytes()))
         self.job.restore(state, progress.details | {"checks": progress.checks})
         return progress
 

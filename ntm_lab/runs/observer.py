@@ -97,11 +97,14 @@ class Observer:
 
     def state(self) -> dict[str, Tensor]:
         log = bytearray(self.log.to_json().encode())
-        return {"log": torch.frombuffer(log, dtype=torch.uint8), "next": torch.tensor(self.next)}
+        return {
+            "observer.log": torch.frombuffer(log, dtype=torch.uint8),
+            "observer.next": torch.tensor(self.next),
+        }
 
     def restore(self, state: Mapping[str, Tensor], details: Mapping[str, Any]) -> None:
-        self.log = ErrorLog.from_json(state["log"].numpy().tobytes())
-        self.next, self.gradients = int(state["next"]), details["gradients"]
+        self.log = ErrorLog.from_json(state["observer.log"].numpy().tobytes())
+        self.next, self.gradients = int(state["observer.next"]), details["gradients"]
         self.checks = details["checks"]
 
     def _examine(self, update: int, weights: Tensor) -> None:
