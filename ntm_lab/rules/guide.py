@@ -1,0 +1,201 @@
+"""A rule set applied to machines: as a loss, as verdicts on each step, and as a log of errors."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ntm import Episode, Machine, MachineConfig, Task, Trace
+from ntm.episode import INPUT
+from ntm.scoring import wrong_bits
+from ntm.trace import quantities
+from ntm_base.messages import UserError
+from ntm_base.training import Tensors
+from ntm_lab.rules.facts import MachineTensors, machine_model, tapped_for
+from symbolic import Constraint, ErrorLog, Program, Proof, RuleSet, Step
+from symbolic.error_log import Kind
+from symbolic.evaluation import Finding, Granularity, Outcome, assess, evaluate, explain
+from symbolic.loss import Loss
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A goal that is true at some steps and false at others: a breakpoint."""
+
+    text: str
+    proofs: tuple[Proof, ...]
+    config: MachineConfig
+
+    @property
+    def keep(self) -> set[str]:
+        return _tapped(self.proofs)
+
+    @torch.no_grad()
+    def verdict(self, episode: Episode, tensors: Tensors) -> Tensor:
+        """[batch, step]"""
+        facts = MachineTensors(episode, tensors, self.config)
+        outcomes = (evaluate(proof, facts) for proof in self.proofs)
+        nowhere = torch.zeros_like(episode.mask)
+        return reduce(torch.logical_or, (way.verdict & way.mask for way in outcomes), nowhere)
+
+
+class Guide:
+    """Proves the rules once, for machines of one shape on one task.
+
+    `tensors` is always what `Machine.forward` returned for the episode.
+    """
+
+    def __init__(self, rule_set: RuleSet, config: MachineConfig, task: Task) -> None:
+        self.rule_set, self.config, self.task = rule_set, config, task
+        self.model = machine_model(config, task)
+        self.program = Program(rule_set, self.model)
+        self.constraints: tuple[Constraint, ...] = self.program.constraints
+        self._loss = Loss(self.constraints)
+        self._proofs = [proof for c in self.constraints if c.on for proof in c.proofs]
+        self.keep = _tapped(self._proofs)  # the names to tap for `loss`
+        every = _tapped(proof for constraint in self.constraints for proof in constraint.proofs)
+        self.keep_all = {"logits", *every, *["weighting"] * bool(config.heads)}
+
+    @property
+    def warnings(self) -> tuple[UserError, ...]:
+        return self.program.warnings
+
+    def loss(
+        self, episode: Episode, tensors: Tensors, granularity: Granularity = "per_sample"
+    ) -> Tensor:
+        """The symbolic loss before λ. It never waits for the device."""
+        if not self._proofs:
+            return episode.inputs.new_zeros(())
+        return self._loss(self._facts(episode, tensors), granularity)
+
+    @torch.no_grad()
+    def outcomes(self, episode: Episode, tensors: Tensors) -> list[Outcome]:
+        """Each proof of the constraints that are on, at each [batch, step]."""
+        facts = self._facts(episode, tensors)
+        return [
+            _on_every_step(evaluate(proof, facts), episode)
+            for proof in self._proofs
+            if _tapped([proof]) <= tensors.keys()
+        ]
+
+    def check(
+        self, episode: Episode, tensors: Tensors, granularity: Granularity = "per_sample"
+    ) -> list[Finding]:
+        """Each constraint's loss and violations. The losses add up to `loss`."""
+        return assess(self.constraints, self._facts(episode, tensors), granularity)
+
+    def explain(
+        self, proof: Proof, episode: Episode, tensors: Tensors, index: tuple[int, ...]
+    ) -> Step:
+        """The proof's tree with the numbers of one (sequence, step)."""
+        return explain(proof, self._facts(episode, tensors), index)
+
+    def condition(self, text: str) -> Condition:
+        """Premises in the short form, such as `gate(read0, _, G), G > 0.5`."""
+        return Condition(text, self.program.condition(text), self.config)
+
+    @torch.no_grad()
+    def record(
+        self,
+        log: ErrorLog,
+        episode: Episode,
+        tensors: Tensors,
+        update: int = 0,
+        rows: int | None = None,
+        origin: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Count this batch's sequences in the log. `origin` says how to make the batch again."""
+
+        def add(kind: Kind, name: str, head: str, phase: str, size: Tensor, checked: int) -> None:
+            """`size` is above 0 at each [batch, step] that failed."""
+            sequence, step = divmod(int(size.argmax()), size.shape[1])
+            where = {"head": head, "phase": phase, "length": episode.length}
+            example = {"length": episode.length, "batch": len(size), "sequence": sequence}
+            example = {**(origin or {}), **example, "step": step, "head": head}
+            log.add(kind, name, where, int((size > 0).any(1).sum()), checked, update, example)
+
+        groups: dict[tuple[str, str, str], list[Outcome]] = {}
+        for outcome in self.outcomes(episode, tensors):
+            labels = outcome.proof.labels
+            key = outcome.proof.constraint, labels.get("head", ""), labels.get("phase", "")
+            groups.setdefault(key, []).append(outcome)
+        for key, group in groups.items():
+            size = reduce(torch.add, (torch.where(o.violated, 1 + o.distance, 0) for o in group))
+            applies = reduce(torch.logical_or, (outcome.mask for outcome in group))
+            if checked := int(applies.any(1).sum()):
+                add("rule", *key, size, checked)
+
+        wrong = wrong_bits(tensors["logits"], episode) > 0
+        full = out_of_rows(episode, tensors, self.config, rows)[:, None]
+        add("output", "", "", "output", (wrong & ~full).float(), len(wrong))
+        add("rows", "", "", "output", (wrong & full).float(), len(wrong))
+
+    def _facts(self, episode: Episode, tensors: Tensors) -> MachineTensors:
+        return MachineTensors(episode, tensors, self.config)
+
+
+def out_of_rows(
+    episode: Episode, tensors: Tensors, config: MachineConfig, rows: int | None = None
+) -> Tensor:
+    """[batch]: whether the input has more items than memory has rows, or a write head, going
+    by shifts, comes all the way round the ring while storing it."""
+    storing = episode.phase == INPUT
+    if not config.heads:
+        return storing.new_zeros(len(storing))
+    if "weighting" not in tensors:
+        return storing.sum(1) > (rows or config.rows)
+    writing = tensors["weighting"][:, :, config.read_heads :]
+    rows = writing.shape[-1]
+    moves = (writing.argmax(-1).diff(dim=1) + rows // 2) % rows - rows // 2
+    by_shift = (moves.abs() <= config.shift_range) & storing[:, 1:, None]
+    return (storing.sum(1) > rows) | ((moves * by_shift).sum(1).abs() >= rows).any(1)
+
+
+@torch.no_grad()
+def sample(
+    machine: Machine,
+    task: Task,
+    keep: Collection[str],
+    length: int | None = None,
+    seed: int = 0,
+    batch: int = 16,
+) -> tuple[Episode, dict[str, Tensor]]:
+    """Run fresh sequences, by default of the longest length in training."""
+    length = task.lengths[1] if length is None else length
+    episode = task.episode(length, batch, np.random.default_rng(seed))
+    episode = episode.to(machine.output.weight.device)
+    return episode, machine(episode.inputs, keep={"logits", *keep})
+
+
+def tensors_of(trace: Trace, config: MachineConfig) -> dict[str, Tensor]:
+    """What `Machine.forward` would have returned, from a trace, which may hold interventions."""
+    known = quantities(config, config.rows)
+    parts: dict[str, list[str]] = {}
+    for name, quantity in known.items():
+        parts.setdefault(quantity.tapped, []).append(name)
+    tensors = {}
+    for tapped in ("logits", "gate", "shift", "strength", "sharpness", "weighting", "erase"):
+        names = parts.get(tapped, [])
+        if names and all(name in trace for name in names):
+            arrays = [torch.from_numpy(trace[name]) for name in names]
+            tensors[tapped] = (
+                arrays[0].logit(1e-7) if tapped == "logits" else torch.stack(arrays, 2)
+            )
+    return tensors
+
+
+def _tapped(proofs: Iterable[Proof]) -> set[str]:
+    return {name for proof in proofs for leaf in proof.leaves for name in tapped_for(leaf.source)}
+
+
+def _on_every_step(outcome: Outcome, episode: Episode) -> Outcome:
+    """A proof that uses nothing of the machine has no axes of its own."""
+    if outcome.proof.leaves:
+        return outcome
+    parts: Sequence[Tensor] = (outcome.value, outcome.verdict, outcome.distance, outcome.mask)
+    like = episode.mask
+    return Outcome(outcome.proof, *(part.to(like.device).expand_as(like) for part in parts))

@@ -1,0 +1,30 @@
+"""Rules about a model's values: proved once by PyKE, then evaluated on tensors for each batch.
+
+    text ─ parser, short_form ─▶ syntax ─ engine ─▶ proofs ─ evaluation, loss ─▶ error_log
+
+Start reading at `program.py`. Only `symbolic.evaluation` and `symbolic.loss` need torch.
+"""
+
+from symbolic.error_log import ErrorLog, Pattern
+from symbolic.model import Model, Relation
+from symbolic.program import Program
+from symbolic.proofs import Constraint, Proof, Solution, Step
+from symbolic.rule_set import RuleSet
+from symbolic.terms import Leaf, Mask, Op, Term
+
+__all__ = [
+    "Constraint",
+    "ErrorLog",
+    "Leaf",
+    "Mask",
+    "Model",
+    "Op",
+    "Pattern",
+    "Program",
+    "Proof",
+    "Relation",
+    "RuleSet",
+    "Solution",
+    "Step",
+    "Term",
+]

@@ -1,0 +1,148 @@
+"""Mistakes that PyKE would pass over in silence, found by reading the rules."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+
+from pyke.pattern import pattern_literal
+
+from ntm_base.messages import Place, UserError
+from symbolic.knowledge import Knowledge
+from symbolic.model import Relation
+from symbolic.prover import special_refused
+from symbolic.syntax import Compute, Goal, Premise, Rule, variables_of, walk
+
+LONGEST_WORD = 60  # characters that are compared when looking for a near name
+
+
+def nearest(word: str, words: Iterable[str], cutoff: float = 0.6) -> str | None:
+    by_start = {known[:LONGEST_WORD]: known for known in words}
+    found = get_close_matches(word[:LONGEST_WORD], by_start, n=1, cutoff=cutoff)
+    return by_start[found[0]] if found else None
+
+
+def refuse_commands(knowledge: Knowledge) -> None:
+    """Refuse PyKE's commands even in a rule that is never tried."""
+    for rule in knowledge.all_rules:
+        for goal, _ in walk(rule.premises):
+            if isinstance(goal, Goal) and goal.base == "special":
+                if goal.name != "claim_goal" or not rule.head:
+                    raise special_refused(goal.name, goal.place)
+
+
+def mistakes(knowledge: Knowledge) -> Iterator[UserError]:
+    for rule in knowledge.all_rules:
+        yield from mistakes_in(rule.premises, knowledge, knowledge.root_of(rule))
+        yield from _unbound(rule)
+        if rule.head and rule.is_constraint and len(rule.head.args) != 2:
+            yield UserError(
+                "a constraint concludes constraint(name, $ok), with two arguments.", rule.head.place
+            )
+        elif rule.head and nearest(str(rule.head.name), ["constraint"], 0.85):
+            if rule.head.name not in ("constraint", "constraints", "constrained"):
+                yield _did_you_mean(str(rule.head.name), "constraint", rule.head.place)
+
+
+def mistakes_in(
+    premises: Sequence[Premise], knowledge: Knowledge, root: str | None
+) -> Iterator[UserError]:
+    for goal, within in walk(premises):
+        if not isinstance(goal, Goal):
+            continue
+        base, name = knowledge.base_of(goal, root), goal.name
+        if not (isinstance(base, str) and isinstance(name, str)) or base == "special":
+            continue
+        base = knowledge.roots.get(base, base)
+        arities = knowledge.arities.get((base, name))
+        if arities is None:
+            yield from _unknown(goal, base, knowledge, may_be_empty=within == "notany")
+        elif len(goal.args) not in arities:
+            yield UserError(
+                "{name} has the wrong number of arguments: it takes {wanted}, not {given}. "
+                "Write {signature}.",
+                goal.place,
+                name=name,
+                wanted=min(arities),
+                given=len(goal.args),
+                signature=_signature(knowledge, base, name, qualified=goal.base is not None),
+            )
+        elif relation := knowledge.relation(base, name):
+            words = [arg.literal if isinstance(arg, pattern_literal) else None for arg in goal.args]
+            yield from unknown_words(relation, words, knowledge, goal.place)
+
+
+def unknown_words(
+    relation: Relation, args: Sequence[object], knowledge: Knowledge, place: Place
+) -> Iterator[UserError]:
+    """Arguments of a model's fact that name nothing in the model, such as a misspelt head."""
+    assert knowledge.model
+    for parameter, word in zip(relation.parameters, args, strict=False):
+        known = knowledge.model.words.get(parameter, [])
+        if not isinstance(word, str) or word in known or word.startswith("$"):
+            continue
+        if not known:
+            yield UserError(
+                "{word} cannot stand for ${parameter} in {signature}: "
+                "this {model} has no such fact.",
+                place,
+                word=word,
+                parameter=parameter,
+                signature=relation.signature,
+                model=knowledge.model.name,
+            )
+            continue
+        yield UserError(
+            "there is no {parameter} {word}. Did you mean {nearest}? The choices are {choices}.",
+            place,
+            parameter=parameter,
+            word=word,
+            nearest=nearest(word, known, cutoff=0),
+            choices=", ".join(known),
+        )
+
+
+def _unknown(
+    goal: Goal, base: str, knowledge: Knowledge, may_be_empty: bool
+) -> Iterator[UserError]:
+    name = str(goal.name)
+    written = f"{goal.base}.{name}" if goal.base else name
+    homes = {known: home for home, known in knowledge.arities}
+    homes |= {known: home for home, known in knowledge.arities if home == base}
+    near = nearest(name, homes.keys() - {"constraint"}, 0.75 if may_be_empty else 0.6)
+    if near:
+        bare = goal.base is None and (goal.short or homes[near] in knowledge.roots)
+        yield _did_you_mean(written, _signature(knowledge, homes[near], near, not bare), goal.place)
+    elif not may_be_empty:
+        yield UserError("there is no fact or rule {name}.", goal.place, name=written)
+
+
+def _did_you_mean(name: str, nearest: str, place: Place) -> UserError:
+    return UserError(
+        "there is no fact {name}. Did you mean {nearest}?", place, name=name, nearest=nearest
+    )
+
+
+def _signature(knowledge: Knowledge, base: str, name: str, qualified: bool) -> str:
+    relation = knowledge.relation(base, name)
+    gaps = ", ".join(["$_"] * min(knowledge.arities[base, name]))
+    return f"{base}." * qualified + (relation.signature if relation else f"{name}({gaps})")
+
+
+def _unbound(rule: Rule) -> Iterator[UserError]:
+    """Variables that are read before anything could have given them a value."""
+    head = rule.head.args if rule.head else ()
+    bound = set() if rule.is_constraint else set(variables_of(*head))
+    reads: list[tuple[str, Place]] = []
+    for premise, _ in walk(rule.premises):
+        if isinstance(premise, Compute):
+            reads += [(x, premise.place) for x in premise.expression.variables if x not in bound]
+        patterns = premise.args if isinstance(premise, Goal) else [premise.pattern]
+        bound.update(variables_of(*patterns))
+    for goal in [rule.head] if rule.head and rule.is_constraint else rule.assertions:
+        reads += [(name, goal.place) for name in variables_of(*goal.args) if name not in bound]
+    for name, place in reads:
+        short = rule.head is not None and rule.head.short and name[0].isupper()
+        yield UserError(
+            "{name} is unbound: no earlier premise gives it a value.",
+            place,
+            name=name if short else f"${name}",
+        )

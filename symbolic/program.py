@@ -1,0 +1,220 @@
+"""A program: rule text that has been read and checked, and can be asked questions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from pyke.contexts import variable
+from pyke.pattern import pattern_literal
+
+from ntm_base.messages import Place, UserError
+from symbolic import checks
+from symbolic.constraints import check_on, doubts, prove_constraints, unsound
+from symbolic.derivation import Node, data, guards_of, leaves_in, steps, uses_in
+from symbolic.knowledge import Facts, Knowledge
+from symbolic.limits import MAX_PROOFS, SECONDS
+from symbolic.model import Model
+from symbolic.parser import parse
+from symbolic.printing import literal, rule_text
+from symbolic.proofs import Constraint, Proof, Solution, Step
+from symbolic.prover import Prover
+from symbolic.pyke_adapter import Context
+from symbolic.rule_set import RuleSet
+from symbolic.scanner import scan
+from symbolic.short_form import clause_tokens, read_body
+from symbolic.syntax import Goal, Premise, Rule, bound_by
+from symbolic.terms import Op
+from symbolic.unknowns import hidden
+
+MAX_WARNINGS = 10
+
+
+class Program:
+    """Rules with the knowledge bases that they speak of. Bad text raises a located UserError.
+
+    `facts` are added to the user's, and may hold leaves. Where `strict` is off, a goal that nothing
+    defines simply fails, as in PyKE, and is only warned of. `seconds` bounds each query.
+    """
+
+    def __init__(
+        self,
+        rule_set: RuleSet | Mapping[str, str],
+        model: Model | None = None,
+        facts: Facts = (),
+        strict: bool = True,
+        seconds: float = SECONDS,
+    ) -> None:
+        self.files = rule_set.files if isinstance(rule_set, RuleSet) else dict(rule_set)
+        self.strict = strict
+        sources = [parse(text, file) for file, text in self.files.items()]
+        self.knowledge = Knowledge(sources, model, [(name, tuple(args)) for name, args in facts])
+        checks.refuse_commands(self.knowledge)
+        for mistake in checks.mistakes(self.knowledge) if strict else ():
+            raise mistake
+        self._prover = Prover(self.knowledge, seconds)
+        for mistake in unsound(self.constraints) if strict else ():
+            raise mistake
+
+    @classmethod
+    def of_files(cls, files: Mapping[str, str], seconds: float = SECONDS) -> "Program":
+        """A plain PyKE program, from texts by file name. A file's stem names its base."""
+        return cls(files, strict=False, seconds=seconds)
+
+    @cached_property
+    def constraints(self) -> tuple[Constraint, ...]:
+        return prove_constraints(self._prover)
+
+    @cached_property
+    def warnings(self) -> tuple[UserError, ...]:
+        """What is legal but suspect, such as a constraint that never fires, or opposite bounds."""
+        found = [] if self.strict else [*self.mistakes, *islice(unsound(self.constraints), 5)]
+        found += islice(doubts(self._prover, self.constraints), MAX_WARNINGS)
+        return tuple({str(warning): warning for warning in found}.values())
+
+    @property
+    def mistakes(self) -> list[UserError]:
+        """What a strict program would refuse: unknown names, wrong arity, unbound variables."""
+        return list(islice(checks.mistakes(self.knowledge), MAX_WARNINGS))
+
+    def mistakes_in(self, goal: str) -> list[UserError]:
+        """The same, for a goal."""
+        return list(checks.mistakes_in(self.read_goal(goal), self.knowledge, None))
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The rules as read: each has a name, a head and premises (see `syntax.py`)."""
+        return [rule for source in self.knowledge.sources for rule in source.rules]
+
+    @property
+    def predicates(self) -> dict[tuple[str, str], set[int]]:
+        """For each base and name that is defined, the numbers of arguments that it takes."""
+        return self.knowledge.arities
+
+    @cached_property
+    def translation(self) -> str:
+        """The rules in PyKE's own syntax, forward rules first as it demands."""
+        knowledge, sources = self.knowledge, self.knowledge.rule_bases.values()
+
+        def text(rule: Rule) -> str:
+            root = knowledge.root_of(rule)
+            return rule_text(
+                rule, lambda g: g.base or (b := knowledge.base_of(g, root)) != root and b
+            )
+
+        facts = [
+            f"# in facts.kfb: {fact.name}({', '.join(map(literal, fact.args))})\n"
+            for source in sources
+            for fact in source.facts
+        ]
+        rules = sorted(knowledge.all_rules, key=lambda rule: rule.head is not None)
+        return "\n".join(filter(None, ["".join(facts), *map(text, rules)]))
+
+    def solve(self, goal: str, limit: int | None = None) -> list[Solution]:
+        """The solutions of a goal in either form, or of several between commas, in PyKE's order."""
+        return self.solutions(self.read_goal(goal), limit)
+
+    def solutions(self, premises: Sequence[Premise], limit: int | None = None) -> list[Solution]:
+        names, context = bound_by(premises), Context(self._prover.budget)
+        with self._prover.query(), closing(self._prover.prove(premises, context)) as ways:
+            return [self._solution(nodes, names, context) for nodes in islice(ways, limit)]
+
+    def bindings(self, goal: str) -> list[dict[str, Any]]:
+        """The solutions without their proofs, which is several times faster."""
+        premises = self.read_goal(goal)
+        names = bound_by(premises)
+        found = self._values(premises, list(map(variable, names)))
+        return [dict(zip(names, values, strict=True)) for values in found]
+
+    def ask(self, name: str, *args: Any) -> list[tuple[Any, ...]]:
+        """The arguments of each solution of `name(args)`, in which None is an unknown."""
+        patterns = tuple(
+            variable(f"x{at}") if arg is None else pattern_literal(hidden(arg))
+            for at, arg in enumerate(args)
+        )
+        goal = Goal(None, name, patterns, Place(list(self.files)[-1]), short=True)
+        return self._values([goal], patterns)
+
+    def failure(self, goal: str) -> Step | None:
+        """How far each attempt at a goal got, or None if the goal holds."""
+        premises, prover = self.read_goal(goal), self._prover
+        with prover.query():
+            prover.failures = failures = []
+            with closing(prover.prove(premises, Context(prover.budget))) as ways:
+                if next(ways, None) is not None:
+                    return None
+        return _tree(failures[-1].children, holds=False)
+
+    def why_not(self, goal: str) -> Step | None:
+        """The premise that a failed goal lacks, such as a missing fact."""
+        failure = self.failure(goal)
+        return failure and failure.cause()
+
+    def solve_backward(self, goal: str) -> list[Solution]:
+        """Values for the goal's variables from which the rules would conclude the stated facts."""
+        from symbolic.backward import solve_backward  # sympy takes a while to import
+
+        return solve_backward(self, self.read_goal(goal))
+
+    def condition(self, text: str) -> tuple[Proof, ...]:
+        """The ways in which a goal can hold. It is true wherever the term of any of them is."""
+        premises = self.read_goal(text, "condition")
+        place, found = premises[0].place, self.solutions(premises, MAX_PROOFS + 1)
+        if len(found) > MAX_PROOFS:
+            raise UserError("this holds in more than {limit:,} ways.", place, limit=MAX_PROOFS)
+        return tuple(
+            Proof(text, Op("and", (True, *way.guards)), (), way.leaves, way.tree, place)
+            for way in found
+        )
+
+    def read_goal(self, text: str, called: str = "goal") -> tuple[Premise, ...]:
+        place, knowledge = Place(called), self.knowledge
+        tokens = clause_tokens(scan(text, called))
+        # To PyKE, Bruce in family.son_of(Bruce, $x) is a value. To the short form it is a variable.
+        qualified = len(tokens) > 1 and tokens[1].text == "."
+        plain = qualified and not knowledge.short and knowledge.model is None
+        capitals = not plain and all(token.kind != "variable" for token in tokens)
+        premises = read_body(tokens, place, capitals)
+        if self.strict:
+            for mistake in checks.mistakes_in(premises, knowledge, None):
+                raise mistake
+        return premises
+
+    def _values(
+        self, premises: Sequence[Premise], patterns: Sequence[Any]
+    ) -> list[tuple[Any, ...]]:
+        context = Context(self._prover.budget)
+        with self._prover.query(), closing(self._prover.prove(premises, context)) as ways:
+            return [tuple(data(pattern, context) for pattern in patterns) for _ in ways]
+
+    def _solution(self, nodes: Sequence[Node], names: Sequence[str], context: Context) -> Solution:
+        bindings = {name: data(variable(name), context) for name in names}
+        guards = guards_of(nodes)
+        rules = tuple(use.rule.name for use in uses_in(nodes))
+        leaves, tree = leaves_in(nodes, guards), _tree(steps(nodes))
+        return Solution(bindings, guards, leaves, tree, rules, tuple(self._checks(nodes)))
+
+    def _checks(self, nodes: Sequence[Node]) -> Iterator[Proof]:
+        for use in uses_in(nodes) if self._speaking_of else ():
+            for constraint in self._speaking_of.get(use.rule, ()):
+                yield check_on(self._prover, constraint, use)
+
+    @cached_property
+    def _speaking_of(self) -> dict[Rule, list[Rule]]:
+        """For each rule, the constraints without a body that speak of it and are not off."""
+        facts = self.knowledge.facts.values()
+        off = {args for base in facts for name, args in base if name == "off"}
+        found: dict[Rule, list[Rule]] = {}
+        for rule in self.rules:
+            if rule.about and rule.head and (rule.head.args[0].literal,) not in off:
+                found.setdefault(rule.about, []).append(rule)
+        return found
+
+
+def _tree(parts: tuple[Step, ...], holds: bool = True) -> Step:
+    """One step for a goal of several premises."""
+    if len(parts) == 1:
+        return parts[0]
+    values = tuple(value for part in parts for value in part.values)
+    return Step(", ".join(part.form for part in parts), values, parts[0].place, parts, holds)

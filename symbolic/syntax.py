@@ -1,0 +1,131 @@
+"""What the text says, whichever form it was typed in. Patterns are PyKE's own objects."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from pyke.contexts import variable
+from pyke.pattern import pattern, pattern_tuple
+
+from ntm_base.messages import Place
+
+Pattern = pattern
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    """A Python expression that is only ever walked, never run. Variables are names with a `$`."""
+
+    tree: ast.expr
+    variables: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return ast.unparse(self.tree)
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """`base.name(args)`. In the short form, a goal without a base may be a fact of any base."""
+
+    base: str | variable | None
+    name: str | variable
+    args: tuple[Pattern, ...]
+    place: Place
+    required: bool = False  # marked with `!`
+    short: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Compute:
+    """`pattern = expression`, `pattern in expression` or `check expression`."""
+
+    kind: str
+    pattern: Pattern | None
+    expression: Expression
+    place: Place
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """`first`, `notany` or `forall`, with the premises under it."""
+
+    kind: str
+    premises: tuple["Premise", ...]
+    place: Place
+    require: tuple["Premise", ...] = ()
+    required: bool = False
+
+
+Premise = Goal | Compute | Block
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A backward rule has a head to prove, and a forward rule has assertions."""
+
+    name: str
+    place: Place
+    premises: tuple[Premise, ...]
+    head: Goal | None = None
+    assertions: tuple[Goal, ...] = ()
+    about: "Rule | None" = None  # for a constraint without a body, the rule that it speaks of
+
+    @property
+    def is_constraint(self) -> bool:
+        return self.head is not None and self.head.name == "constraint"
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    name: str
+    args: tuple[Any, ...]
+    place: Place
+
+
+@dataclass(eq=False)
+class Source:
+    """One parsed file."""
+
+    file: str
+    facts: list[Fact] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    parent: str | None = None  # from `extending parent without excluded`
+    excluded: tuple[str, ...] = ()
+    header_line: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.file.rpartition(".")[0]
+
+    @property
+    def holds_rules(self) -> bool:
+        return self.file.lower().endswith(".krb")
+
+
+def walk(premises: Sequence[Premise], within: str = "") -> Iterator[tuple[Goal | Compute, str]]:
+    """The simple premises in order, each with the kind of the innermost block around it."""
+    for premise in premises:
+        if isinstance(premise, Block):
+            yield from walk(premise.premises + premise.require, premise.kind)
+        else:
+            yield premise, within
+
+
+def variables_of(*patterns: Pattern | None) -> Iterator[str]:
+    """The names of the variables in the patterns, but for anonymous ones."""
+    for part in patterns:
+        if isinstance(part, pattern_tuple):
+            yield from variables_of(*part.elements, part.rest_var)
+        elif isinstance(part, variable) and not part.name.startswith("_"):
+            yield part.name
+
+
+def bound_by(premises: Sequence[Premise]) -> list[str]:
+    """The variables that the premises can give a value, in order."""
+    patterns = [
+        part
+        for premise, _ in walk(premises)
+        for part in (premise.args if isinstance(premise, Goal) else [premise.pattern])
+    ]
+    return list(dict.fromkeys(variables_of(*patterns)))

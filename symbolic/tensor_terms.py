@@ -1,0 +1,121 @@
+"""Terms on tensors: the value of a number or a condition, and how far a condition is from true.
+
+A leaf's tensor must be finite everywhere, also where it is masked. Axis 0 is the batch.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from symbolic.terms import INTEGER_TOLERANCE, Leaf, Mask, Op, Term, is_probability
+
+Tensors = Mapping[str, Tensor]
+Rounding = Literal["nearest", "floor", "ceil"]
+TINY = 1e-12  # a probability counts as at least this, so that its logarithm is finite
+
+ROUNDINGS = {"nearest": torch.round, "floor": torch.floor, "ceil": torch.ceil}
+OPERATIONS: dict[str, Callable[..., Tensor]] = {
+    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
+    **{"%": operator.mod, "**": torch.pow, "neg": operator.neg},
+    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
+    **{"==": operator.eq, "!=": operator.ne, "not": torch.logical_not, "if": torch.where},
+    **{"abs": torch.abs, "min": torch.minimum, "max": torch.maximum},
+    **{"sqrt": torch.sqrt, "log": torch.log, "floor": torch.floor, "ceil": torch.ceil},
+    "//": lambda x, y: torch.div(x.detach(), y.detach(), rounding_mode="floor"),
+    "round": torch.round,
+    "integer": lambda x: (x - x.round()).abs() <= INTEGER_TOLERANCE,
+    "and": lambda *parts: reduce(torch.logical_and, parts),
+    "or": lambda *parts: reduce(torch.logical_or, parts),
+}
+
+
+def read(name: Leaf | Mask, tensors: Tensors) -> Tensor:
+    whole = tensors[name.source]
+    return whole if name.column is None else whole[..., name.column]
+
+
+def batch_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """The mean over the samples that count, at each other position."""
+    return (values * mask).sum(0, keepdim=True) / mask.sum(0, keepdim=True).clamp_min(1)
+
+
+class Evaluator:
+    """Values terms. With `pooled`, a mask, each leaf is first averaged over the batch."""
+
+    def __init__(
+        self,
+        tensors: Tensors,
+        leaves: Sequence[Leaf],
+        pooled: Tensor | None = None,
+        rounding: Rounding = "nearest",
+    ) -> None:
+        self.tensors, self.pooled, self.rounding = tensors, pooled, rounding
+        self.like = self._leaf(leaves[0]) if leaves else torch.zeros(())
+        self.defined: list[Tensor] = []  # where no division by zero, or the like, was met
+
+    def value(self, term: Term) -> Tensor:
+        if isinstance(term, Leaf):
+            value = self._leaf(term)
+            return value if self.pooled is None else batch_mean(value, self.pooled)
+        if not isinstance(term, Op):
+            return self.like.new_full((), term, dtype=torch.bool if type(term) is bool else None)
+        if term.op == "if":
+            return self._choose(term, self.value)
+        args = [self.value(arg) for arg in term.args]
+        if term.op in ("/", "//", "%") and isinstance(term.args[1], Leaf | Op):
+            args[1] = self._within(args[1], args[1] != 0)
+        elif term.op == "log":
+            args[0] = self._within(args[0], args[0] >= 0).clamp_min(TINY)
+        elif term.op == "sqrt" or (term.op == "**" and term.args[1] != int(term.args[1])):
+            args[0] = self._within(args[0], args[0] >= 0).clamp_min(TINY**2)
+        elif term.op == "**" and int(term.args[1]) < 0:
+            args[0] = self._within(args[0], args[0] != 0)
+        return OPERATIONS[term.op](*args)
+
+    def distance(self, condition: Term) -> Tensor:
+        """How far a positive condition is from true: `and` adds, and `or` takes the nearest."""
+        match condition:
+            case Op("and" | "or" as op, parts):
+                return reduce(
+                    torch.add if op == "and" else torch.minimum, map(self.distance, parts)
+                )
+            case Op("if", _):
+                return self._choose(condition, self.distance)
+            case Op("integer", (number,)):
+                value = self.value(number)
+                whole = (value - value.round()).abs() <= INTEGER_TOLERANCE
+                nearest = torch.where(whole, value.round(), ROUNDINGS[self.rounding](value))
+                return (value - nearest).square()
+            case Op("==", args):
+                return self.distance(Op(">=", args)) + self.distance(Op("<=", args))
+            case Op("<" | "<=" | ">" | ">=" as op, (left, right)):
+                value, lower = self.value(left), op.startswith(">")
+                if not is_probability(left) or isinstance(right, Leaf | Op):
+                    gap = self.value(right) - value
+                    return (gap if lower else -gap).relu()
+                # In log space a probability is pressed as hard at 0.001 as at 0.5.
+                share, least = (value, right) if lower else (1 - value, 1 - right)
+                return (self.value(max(least, TINY)).log() - share.clamp_min(TINY).log()).relu()
+        return (~self.value(condition)).to(self.like.dtype)
+
+    def _leaf(self, leaf: Leaf) -> Tensor:
+        value = read(leaf, self.tensors)
+        value = value if value.is_floating_point() else value.float()
+        return value if leaf.differentiable else value.detach()
+
+    def _within(self, value: Tensor, allowed: Tensor) -> Tensor:
+        """The value with 1 where it is not allowed: masking a NaN later would not stop its gradient."""
+        self.defined.append(allowed)
+        return torch.where(allowed, value, 1)
+
+    def _choose(self, choice: Op, measure: Callable[[Term], Tensor]) -> Tensor:
+        test, branches = self.value(choice.args[0]), []
+        for branch, other_taken in zip(choice.args[1:], (~test, test), strict=True):
+            mark = len(self.defined)
+            branches.append(measure(branch))
+            self.defined[mark:] = [allowed | other_taken for allowed in self.defined[mark:]]
+        return torch.where(test, *branches)
