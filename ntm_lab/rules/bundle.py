@@ -6,11 +6,10 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from symbolic import RuleSet
-
 from ntm_base.files import check_size, decode
 from ntm_base.messages import Place, UserError
 from ntm_lab.runs.limits import MAX_TEXT
+from symbolic import RuleSet
 
 PARTS = {".kfb": "facts", ".krb": "rules"}
 
@@ -19,8 +18,8 @@ def pack(rule_set: RuleSet) -> bytes:
     """A zip file. Unpacked, it is a folder that the command line takes after `--rules`."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("facts.kfb", rule_set.facts)
-        archive.writestr("rules.krb", rule_set.rules)
+        for file, text in rule_set.files.items():
+            archive.writestr(file, text)
     return packed.getvalue()
 
 

@@ -3,9 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 
-from symbolic import RuleSet
-
 from ntm_lab.runs.workspace import Workspace
+from symbolic import RuleSet
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ A rule set says what it needs in facts, such as `setting("machine.shift_range", 
 
 import json
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from ntm.recipe import Recipe
@@ -68,11 +67,14 @@ def recipe_for(rule_set: RuleSet, recipe: Recipe) -> Recipe:
 def with_settings(rule_set: RuleSet, changes: Mapping[str, object]) -> RuleSet:
     """The rule set with these settings written into its facts. None takes one out."""
     stated = settings_of(rule_set)
-    lines: list[str | None] = [*rule_set.facts.rstrip().split("\n")]
+    texts = {file: text.splitlines(keepends=True) for file, text in rule_set.files.items()}
+    added = ""
     for name, value in changes.items():
-        fact = None if value is None else f"setting({json.dumps(name)}, {json.dumps(value)})"
-        if name in stated and (line := stated[name][1].line):
-            lines[line - 1] = fact
+        fact = "" if value is None else f"setting({json.dumps(name)}, {json.dumps(value)})\n"
+        if name in stated:
+            place = stated[name][1]
+            texts[place.file][(place.line or 1) - 1] = fact
         else:
-            lines.append(fact)
-    return replace(rule_set, facts="".join(f"{line}\n" for line in lines if line is not None))
+            added += fact
+    facts, rules = ("".join(lines) for lines in texts.values())
+    return RuleSet(f"{facts.rstrip()}\n{added}".lstrip("\n"), rules)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import streamlit as st
-from symbolic import ErrorLog, Pattern
 
 from ntm_base.messages import Message, _
 from ntm_lab.widgets.panel import Node, element, meter, panel
+from symbolic import ErrorLog, Pattern
 
 MAX_SHOWN = 60
 TREND_WIDTH, TREND_HEIGHT = 56, 16

@@ -1,9 +1,8 @@
 """A proof as a tree: each premise with its values, whether it holds, and where it is written."""
 
-from symbolic import Step
-
 from ntm_base.messages import _
 from ntm_lab.widgets.panel import Node, element, panel
+from symbolic import Step
 
 MAX_DEPTH = 12
 MAX_PREMISES = 30

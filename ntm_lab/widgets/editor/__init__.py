@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 import streamlit as st
 
 from ntm_base.messages import UserError, _
+from ntm_lab.widgets.errors import friendly
 
 HTML, CSS, JS = (
     Path(__file__).with_name(f"editor.{kind}").read_text(encoding="utf-8")
@@ -30,8 +31,9 @@ def editor(
 
     def receive() -> None:
         if edit := st.session_state[key].get("edit"):
-            on_change(edit["text"])
-            st.session_state[received] = edit["token"]
+            with friendly():  # an edit that cannot be stored stays in the browser
+                on_change(edit["text"])
+                st.session_state[received] = edit["token"]
 
     mark = None
     if error and error.place and PurePath(error.place.file).name == file:

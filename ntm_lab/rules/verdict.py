@@ -1,0 +1,42 @@
+"""How a trained machine does at one length, with three kinds of failure kept apart."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from ntm import Machine
+from ntm.scoring import wrong_bits
+from ntm_lab.rules.guide import Guide, out_of_rows, sample
+from ntm_lab.tasks import task_of
+from symbolic import RuleSet
+
+SEQUENCES = 16
+MAX_LENGTH = 1000
+TOLERATED = 0.05  # the share of a constraint's steps that may break it
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["right", "output", "rows"]
+    wrong_bits: float  # for each sequence
+    broken: dict[str, float]  # the constraints that it breaks, each with its share of steps
+    example: int  # the sequence with the most wrong bits
+
+
+@lru_cache(maxsize=256)
+def judge(machine: Machine, rule_set: RuleSet, length: int) -> Verdict:
+    """Right means no wrong bit in any of the sequences."""
+    task = task_of(machine)
+    guide = Guide(rule_set, machine.config, task)
+    episode, tensors = sample(machine, task, guide.keep_all, length, batch=SEQUENCES)
+    wrong = wrong_bits(tensors["logits"], episode).sum(1)
+    broken = {
+        finding.name: finding.violation_rate
+        for finding in guide.check(episode, tensors, "per_sample")
+        if finding.constraint.on and finding.violation_rate > TOLERATED
+    }
+    outcome: Literal["right", "output", "rows"] = "right"
+    if wrong.any():
+        full = out_of_rows(episode, tensors, machine.config)
+        outcome = "rows" if full[wrong > 0].all() else "output"
+    return Verdict(outcome, float(wrong.float().mean()), broken, int(wrong.argmax()))

@@ -1,0 +1,68 @@
+"""Looking things up: the known facts, and the answer to a goal."""
+
+import streamlit as st
+
+from ntm import Machine
+from ntm_base.messages import Message, _
+from ntm_lab.rules.facts import machine_model
+from ntm_lab.rules.report import Report
+from ntm_lab.tasks import task_of
+from ntm_lab.widgets.errors import friendly
+from ntm_lab.widgets.panel import Node, element, panel
+from ntm_lab.widgets.proofs import proof_node
+
+MAX_SOLUTIONS = 20
+OWN_FACTS = {
+    "weight(name, 0.5)": Message("In facts.kfb: how much a constraint counts. The default is 1."),
+    "off(name)": Message("In facts.kfb: this constraint is switched off."),
+    'setting("machine.shift_range", 2)': Message(
+        "In facts.kfb: something that retraining needs. It applies to the control too."
+    ),
+}
+
+
+def known_facts(machine: Machine, height: int) -> None:
+    task = task_of(machine)
+    relations = machine_model(machine.config, task).relations
+    facts = {
+        "$head": ", ".join(machine.config.heads),
+        "$phase": ", ".join(task.phases),
+        **{f"machine.{r.signature}": r.description for r in relations},
+        **OWN_FACTS,
+    }
+    rows = [
+        element(
+            "tr",
+            element("td", element("code", fact), style="white-space: nowrap"),
+            element("td", str(meaning)),
+        )
+        for fact, meaning in facts.items()
+    ]
+    table = element("div.scroll", element("table", *rows), style=f"max-height: {height}px")
+    panel(table, key="known_facts")
+
+
+def goal_box(report: Report) -> None:
+    goal = st.text_input(
+        _("Ask a goal, and see its proof or the fact that is missing"),
+        placeholder="constraint(write_along_the_tape, Ok)",
+        key="goal",
+        persist_state="session",
+    )
+    if goal.strip():
+        with friendly():
+            panel(*_answer(report, goal), key="answer")
+
+
+def _answer(report: Report, goal: str) -> list[Node]:
+    program = report.guide.program
+    solutions = program.solve(goal)
+    if not solutions:
+        missing = program.why_not(goal)
+        said = element("p.bad", _("No. The proof stops here:") if missing else _("No."))
+        return [said, proof_node(missing)] if missing else [said]
+    nodes = [element("p.good", _("Yes. Solutions: {n}.", n=len(solutions)))]
+    for solution in solutions[:MAX_SOLUTIONS]:
+        values = ", ".join(f"{name} = {value}" for name, value in solution.bindings.items())
+        nodes += [element("p", element("b", values)), proof_node(solution.tree)]
+    return nodes

@@ -1,0 +1,177 @@
+"""Whether the rules helped: an experiment beside its control, or beside an earlier one."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
+import streamlit as st
+
+from ntm_base.messages import Message, _
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.rules.experiment import Experiment, difference
+from ntm_lab.rules.verdict import MAX_LENGTH, SEQUENCES, TOLERATED, Verdict, judge
+from ntm_lab.runs import records
+from ntm_lab.runs.run import Run
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.tasks import find_task
+from ntm_lab.widgets.panel import Node, element, panel
+from ntm_lab.widgets.patterns import link
+from ntm_lab.widgets.runs import STATUSES, chart, watch
+from symbolic import RuleSet
+from viz import curves, figures
+
+HEIGHT = 220
+OUTCOMES = {
+    "right": Message("right"),
+    "output": Message("wrong output"),
+    "rows": Message("out of memory rows"),
+}
+
+
+def verdict_line(workspace: Workspace, experiment: Experiment) -> int:
+    """The verdict at a length that the user chooses, which is returned."""
+    task = find_task(experiment.settings.task)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        said = st.container()
+        st.caption(_("Test length"), width="content")
+        length = st.number_input(
+            _("Test length"),
+            2,
+            MAX_LENGTH,
+            min(task.test_length, MAX_LENGTH),
+            step=10,
+            key=f"verdict.length.{task.test_length}",
+            label_visibility="collapsed",
+            width=130,
+            persist_state="session",
+        )
+    with said:
+        watch(experiment.runs, lambda: _say(workspace, experiment, length), slower=4)
+    return length
+
+
+def _say(workspace: Workspace, experiment: Experiment, length: int) -> None:
+    if active := sum(run.active for run in experiment.runs):
+        total = len(experiment.runs)
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            finished = _("{n} of {total} runs have finished.", n=total - active, total=total)
+            st.progress(1 - active / total, finished)
+            st.button(_("Stop all"), icon=":material/stop:", on_click=experiment.stop)
+        return
+    ruled, controls = (
+        _verdicts(workspace, runs, experiment.rule_set, length).values()
+        for runs in (experiment.ruled, experiment.controls)
+    )
+    if not ruled:
+        st.caption(_("No run has finished, so there is no verdict."))
+        return
+    counts = {
+        "right": sum(verdict.outcome == "right" for verdict in ruled),
+        "runs": len(ruled),
+        "controls_right": sum(verdict.outcome == "right" for verdict in controls),
+        "controls": len(controls),
+    }
+    text = _(
+        "{right} of {runs} right at length {length}; "
+        "without rules, {controls_right} of {controls}.",
+        length=length,
+        **counts,
+    )
+    st.markdown(f"**{text}**")
+
+
+def _verdicts(
+    workspace: Workspace, runs: Sequence[Run], rule_set: RuleSet, length: int
+) -> dict[Run, Verdict]:
+    """Only of finished runs: a stopped one says nothing about the rules."""
+    finished = [run for run in runs if run.status == "done"]
+    return {run: judge(workspace.machine(run.id), rule_set, length) for run in finished}
+
+
+def side_by_side(workspace: Workspace, experiments: Sequence[Experiment]) -> None:
+    latest, *earlier = experiments
+    length = verdict_line(workspace, latest)
+    others = {e.group: e for e in earlier if e.settings.task == latest.settings.task}
+    table, pictures = st.container(), st.container()
+    with pictures:
+        chosen = st.selectbox(
+            _("Compare with"),
+            ["", *others],
+            format_func=lambda group: (
+                others[group].title if group else _("The control, without rules")
+            ),
+            disabled=not others,
+        )
+        other = others.get(chosen)
+        sides = {_("With these rules"): latest.ruled}
+        sides |= (
+            {_("Earlier rules"): other.ruled} if other else {_("Without rules"): latest.controls}
+        )
+        watch(latest.runs, lambda: _pictures(sides), slower=8)
+        changes = difference(other.rule_set if other else RuleSet(), latest.rule_set)
+        with st.expander(_("The difference between the rule sets"), expanded=bool(other)):
+            st.code(changes or _("There is none."), "diff")
+    with table:
+        watch(latest.runs, lambda: _seeds(workspace, sides, latest, length), slower=8)
+
+
+def _seeds(
+    workspace: Workspace, sides: Mapping[str, Sequence[Run]], latest: Experiment, length: int
+) -> None:
+    """A column for each side and a row for each seed. Both are held to the latest rules."""
+    columns = []
+    for runs in sides.values():
+        verdicts = _verdicts(workspace, runs, latest.rule_set, length)
+        columns.append([_cell(run, verdicts.get(run), length) for run in runs])
+    rows = [
+        element("tr", element("td", str(seed)), *(cell or element("td") for cell in cells))
+        for seed, cells in enumerate(zip_longest(*columns))
+    ]
+    header = element("tr", element("th", _("Seed")), *(element("th", name) for name in sides))
+    legend = _(
+        "Right means no wrong bit in {sequences} sequences. Out of memory rows means that the "
+        "write head came all the way round. A rule is broken above {share:.0%} of its steps.",
+        sequences=SEQUENCES,
+        share=TOLERATED,
+    )
+    panel(element("table", header, *rows), element("p.quiet", legend), key="seeds")
+
+
+def _cell(run: Run, verdict: Verdict | None, length: int) -> Node:
+    if verdict is None:
+        return element("td.quiet", str(STATUSES[run.status][0]))
+    rules = (run.settings.rules or run.settings.watch).name
+    moment = Moment(
+        machine=run.id, rules=rules, length=length, batch=SEQUENCES, sequence=verdict.example
+    )
+    broken = ", ".join(f"{name} {share:.0%}" for name, share in verdict.broken.items())
+    wrong = _("{bits:.3g} bits", bits=verdict.wrong_bits) if verdict.wrong_bits else None
+    return element(
+        "td.spaced",
+        element(f"span.tag.{verdict.outcome}", str(OUTCOMES[verdict.outcome])),
+        element("span.quiet", wrong) if wrong else None,
+        element("span.tag.rule", _("breaks your rule"), title=broken) if broken else None,
+        link(_("Open"), moment.url()),
+    )
+
+
+def _pictures(sides: Mapping[str, Sequence[Run]]) -> None:
+    progress = {name: [run.progress() for run in runs] for name, runs in sides.items()}
+    checks = {name: [p.checks for p in seeds] for name, seeds in progress.items()}
+    results = {name: [p.result for p in seeds if p.result] for name, seeds in progress.items()}
+    lengths = {name: [result["lengths"] for result in seeds] for name, seeds in results.items()}
+    trained = next((result["length"] for seeds in results.values() for result in seeds), None)
+    left, right = st.columns(2)
+    with left:
+        chart(curves.learning_curves(checks, height=HEIGHT), "sides.learning", "learning")
+    with right:
+        figure = curves.against_length(lengths, height=HEIGHT, trained=trained)
+        chart(figure, "sides.lengths", "against_length")
+    for index, (column, (name, runs)) in enumerate(zip(st.columns(2), sides.items(), strict=True)):
+        if runs and (probe := records.probe(runs[0])):
+            with column:
+                st.caption(_("{side}, first seed", side=name))
+                chart(
+                    figures.weightings(probe.read, probe.write, HEIGHT),
+                    f"sides.probe{index}",
+                    "weightings",
+                )

@@ -1,0 +1,79 @@
+"""The tabs under the constraints. Only the open one is worked out, which keeps typing quick."""
+
+import streamlit as st
+
+from ntm import Machine
+from ntm_base.messages import Message, _
+from ntm_lab.rules.drafts import Draft
+from ntm_lab.rules.experiment import Experiment
+from ntm_lab.rules.report import Report
+from ntm_lab.widgets.panel import Node
+from ntm_lab.widgets.patterns import error_patterns, link
+from ntm_lab.widgets.workbench.lookup import goal_box, known_facts
+from ntm_lab.widgets.workbench.retraining import gradient_view, training_view
+from ntm_lab.widgets.workbench.verdicts import side_by_side
+from symbolic import Pattern
+
+HEIGHT = 340
+VIEWS = {
+    "patterns": Message("Error patterns"),
+    "training": Message("Training"),
+    "comparison": Message("With and without rules"),
+    "gradients": Message("Gradients"),
+    "facts": Message("Known facts"),
+    "goal": Message("Ask"),
+    "translation": Message("As PyKE"),
+}
+
+
+def open_view(view: str) -> None:
+    st.query_params["view"] = view
+
+
+def views(draft: Draft, report: Report | None, machine: Machine, reference: str) -> None:
+    view, workspace = _tabs(), draft.workspace
+    if view in ("training", "comparison", "gradients"):
+        experiments = Experiment.all_in(workspace)
+        if not experiments:
+            st.info(
+                _("Press Retrain, and a machine learns by your rules while you watch."),
+                icon=":material/model_training:",
+            )
+        elif view == "training":
+            training_view(workspace, experiments[0])
+        elif view == "comparison":
+            side_by_side(workspace, experiments)
+        else:
+            gradient_view(experiments[0])
+    elif view == "facts":
+        known_facts(report.machine if report else machine, HEIGHT)
+    elif report is None:
+        st.caption(_("Mend the mistake first."))
+    elif view == "patterns":
+        _patterns(report, reference, draft.name)
+    elif view == "goal":
+        goal_box(report)
+    else:
+        st.code(report.guide.program.translation, None, height=HEIGHT)
+
+
+def _tabs() -> str:
+    """The open view, which is kept in the address so that it outlives a reload."""
+    view = st.query_params.get("view", "")
+    view = view if view in VIEWS else next(iter(VIEWS))
+    by_title = {str(title): name for name, title in VIEWS.items()}
+    st.session_state["rules.view"] = str(VIEWS[view])
+    st.tabs(
+        list(by_title),
+        key="rules.view",
+        on_change=lambda: open_view(by_title[st.session_state["rules.view"]]),
+    )
+    return view
+
+
+def _patterns(report: Report, reference: str, rules: str) -> None:
+    def example(pattern: Pattern) -> Node | None:
+        url = report.url(pattern.example, reference, rules)
+        return link(_("step {step}", **pattern.example), url) if url else None
+
+    error_patterns(report.log, "patterns", example, HEIGHT - 40)

@@ -1,0 +1,32 @@
+"""Rules: say how the machine should work, see why it does not, and retrain it."""
+
+import streamlit as st
+
+from ntm_lab.widgets.entry import enter
+from ntm_lab.widgets.machines import pick_machine
+from ntm_lab.widgets.workbench.constraints import constraint_list
+from ntm_lab.widgets.workbench.retraining import retrain_controls
+from ntm_lab.widgets.workbench.rule_sets import pick_rule_set
+from ntm_lab.widgets.workbench.views import open_view, views
+from ntm_lab.widgets.workbench.writing import builder, check, editors
+
+workspace = enter()
+toolbar = st.container(horizontal=True, vertical_alignment="bottom")
+left, right = st.columns([5, 7])
+
+with toolbar:
+    reference, machine = pick_machine(workspace, width=290)
+    draft = pick_rule_set(workspace, machine, width=290)
+checked = check(draft, machine)
+
+with right:  # first, because the new loss is what someone who has just typed is waiting for
+    constraint_list(draft, checked, reference)
+with left:
+    builder(draft, machine, checked.report)
+    editors(draft, checked)
+with toolbar:
+    st.space("stretch")
+    if checked.report and retrain_controls(draft, checked.report, reference, not checked.error):
+        open_view("training")
+with right:
+    views(draft, checked.report, machine, reference)
