@@ -1,0 +1,87 @@
+"""`ntm-lab run`: a machine on the user's own items."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ntm_lab.cli.program import AsJson, TaskFile, app, report
+
+
+@app.command("run")
+def run(
+    file: Annotated[Path, typer.Argument(help="A checkpoint.")],
+    table: Annotated[
+        Path | None, typer.Argument(metavar="[INPUT]", help="CSV, TSV or xlsx: an item a row.")
+    ] = None,
+    text: Annotated[str, typer.Option(help="Text in place of a table, a byte to an item.")] = "",
+    rows: Annotated[
+        int | None, typer.Option(min=1, help="Rows of memory.", show_default="enough for the items")
+    ] = None,
+    repeats: Annotated[int | None, typer.Option(help="For repeat copy.", show_default="2")] = None,
+    query: Annotated[
+        int | None, typer.Option(help="For recall: the item shown again.", show_default="1")
+    ] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", help="An intervention: read0.gate=0@5..")
+    ] = None,
+    html: Annotated[Path | None, typer.Option(help="Save a player that works offline.")] = None,
+    trace: Annotated[Path | None, typer.Option("--npz", help="Save the trace.")] = None,
+    task_file: TaskFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a machine on your own items, and print its answer as rows of bits."""
+    import ntm
+    from ntm_base import tables
+    from ntm_base.files import read_bytes, write_atomically
+    from ntm_base.messages import Place, UserError
+    from ntm_lab.debugging.items import items_from_file
+    from ntm_lab.debugging.moment import Moment, spell_items
+    from ntm_lab.debugging.staging import Subject
+    from ntm_lab.debugging.tracing import rows_for
+    from ntm_lab.tasks import offer, task_of
+    from viz import npz
+    from viz.player import to_html
+    from viz.player.overview import as_characters
+    from viz.recording import Recording
+
+    if bool(table) == bool(text):
+        raise UserError("give either a table of items or --text.")
+    for out in filter(None, (html, trace)):
+        if any(out.resolve() == given.resolve() for given in filter(None, (file, table))):
+            raise UserError("saving here would overwrite a file being read.", Place(str(out)))
+    if task_file:
+        offer(task_file)
+    machine = ntm.load(file)
+    task = task_of(machine)
+    items = ""
+    if table:
+        data = read_bytes(table, tables.MAX_BYTES)
+        items = spell_items(items_from_file(data, str(table), task), task.bits)
+    options = {k: v for k, v in {"repeats": repeats, "query": query}.items() if v is not None}
+    for name in options.keys() - task.options.keys():
+        raise UserError("the task {task} has no option {name}.", task=task.name, name=name)
+    moment = Moment(items=items, text=text, options=options, set=";".join(changes or ()))
+    episode = moment.episode(task)
+    moment = moment.changed({"rows": rows or rows_for(machine, episode)})
+
+    if html or trace:
+        scene = Subject(moment, machine, titles=(file.stem, "")).stage().scene
+        recording = scene.lanes[0].recording
+        if html:
+            write_atomically(html, to_html(scene))
+        if trace:
+            write_atomically(trace, npz.to_bytes(recording))
+    else:
+        outputs = machine.trace(episode.inputs, moment.rows, ["output"], moment.interventions)
+        recording = Recording.of(outputs, episode)
+
+    answer = (recording["output"][recording.scored] > 0.5).astype(int)
+    result = {"output": answer.tolist(), "wrong_bits": recording.wrong_bits, "rows": moment.rows}
+    if text:
+        result["text"] = as_characters(recording["output"][recording["source"] >= 0])
+    if as_json:
+        report(result, as_json)
+        return
+    print(result["text"] if text else "\n".join("".join(map(str, bits)) for bits in answer))
+    typer.echo(f"{recording.wrong_bits} of {answer.size} bits wrong", err=True)

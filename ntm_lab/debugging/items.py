@@ -1,0 +1,153 @@
+"""The user's own items, from a table or from typed lines. A row is an item."""
+
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+
+from ntm import Task
+from ntm.tasks.task import MAX_STEPS, Items
+from ntm_base import tables
+from ntm_base.files import check_size, decode
+from ntm_base.messages import Place, UserError
+from ntm_base.tables import Row
+
+MAX_ITEMS = MAX_STEPS // 2
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+WORDS_FOR_BITS = {"false": "0", "true": "1"}
+
+
+def items_from_file(data: bytes, name: str, task: Task) -> Items:
+    check_size(len(data), tables.MAX_BYTES, name)
+    if tables.is_spreadsheet(data):
+        return _items(tables.read_table(data, name), name, task)
+    return items_from_text(decode(data, name), name, task)
+
+
+def items_from_text(text: str, name: str, task: Task) -> Items:
+    text = unicodedata.normalize("NFKC", text).replace("、", ",")
+    spaced = re.search(r"(?m)^ *[01]+ +\S*\d[^\t;|]*$", text) and not re.search(r"\d, ", text)
+    return _items(tables.split_table(text, name, " " if spaced else tables.DELIMITERS), name, task)
+
+
+def items_as_text(items: Items, task: Task) -> str:
+    """Lines that `items_from_text` reads back."""
+    return "\n".join(
+        " ".join(["".join(f"{bit:.0f}" for bit in item[: task.bits]), *map(str, item[task.bits :])])
+        for item in items
+    )
+
+
+def _items(table: list[Row], name: str, task: Task) -> Items:
+    rows = [Row(row.number, [_tidy(cell) for cell in row.cells]) for row in table]
+    rows = [row for row in rows if not re.match(r"#(\s|$)", " ".join(row.cells))]  # comments
+    start = next((i for i, row in enumerate(rows) if not _is_heading(row)), len(rows))
+    rows, headed = rows[start:], start > 0
+    if task.bits == 1 and len(rows) == 1:  # a string of bits is the whole sequence
+        rows = [Row(rows[0].number, [bit]) for bit in "".join(rows[0].cells)]
+    if not rows:
+        raise UserError(
+            "there is no item in it. Give one a row, as {bits} bits.", Place(name), bits=task.bits
+        )
+    if len(rows) > MAX_ITEMS:
+        raise UserError(
+            "it has {count} items, and the limit is {limit}.",
+            Place(name),
+            count=len(rows),
+            limit=MAX_ITEMS,
+        )
+    columns = _columns(rows, headed, name, task)
+    return np.array([_item(row, columns, name, task) for row in rows], np.float32)
+
+
+def _tidy(cell: str) -> str:
+    """Without the marks by which spreadsheets keep digits as text."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("–", "-")
+    text = re.sub(r'^="(.*)"$', r"\1", text).strip("'‘’“”\u200b\ufeff ")
+    return WORDS_FOR_BITS.get(text.lower(), text)
+
+
+def _is_heading(row: Row) -> bool:
+    """A title or a header. A mistyped first item must never pass for one."""
+    cells = [cell for cell in row.cells if cell]
+    if len(cells) > 2 and _counts_up(cells):
+        return True
+    numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
+    bit_like = any(2 * len(re.findall("[01]", cell)) > len(cell) > 3 for cell in cells)
+    return 2 * numbers < len(cells) and not bit_like
+
+
+def _counts_up(cells: list[str]) -> bool:
+    return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
+def _columns(rows: list[Row], headed: bool, name: str, task: Task) -> list[int]:
+    """The columns that most rows fill, without one that only numbers the rows."""
+    filled = Counter(index for row in rows for index, cell in enumerate(row.cells) if cell)
+    widths = {1 + len(task.values), task.bits + len(task.values)}
+    for least in (len(rows) / 2, 0):
+        columns = sorted(index for index, count in filled.items() if count > least)
+        numbered = columns and _counts_up([_cell(row, columns[0]) for row in rows])
+        if numbered and len(columns) - 1 in widths and (headed or len(rows) > 2):
+            return columns[1:]
+        if len(columns) in widths:
+            return columns
+    values = {"count": sum(map(bool, rows[0].cells)), "bits": task.bits}
+    place = Place(name, row=rows[0].number)
+    if task.values:
+        raise UserError(
+            "it has {count} cells. An item is {bits} cells of 0 or 1, or one string of {bits} "
+            "bits, and then its {values}.",
+            place,
+            values=", ".join(task.values),
+            **values,
+        )
+    raise UserError(
+        "it has {count} cells. An item is {bits} cells of 0 or 1, or one string of {bits} bits.",
+        place,
+        **values,
+    )
+
+
+def _cell(row: Row, index: int) -> str:
+    return row.cells[index] if index < len(row.cells) else ""
+
+
+def _item(row: Row, columns: list[int], name: str, task: Task) -> list[float]:
+    def place(index: int) -> Place:
+        return Place(name, row=row.number, column=index + 1)
+
+    for index in range(columns[-1] + 1, len(row.cells)):
+        if row.cells[index]:
+            raise UserError(
+                "“{cell}” comes after the end of the item.",
+                place(index),
+                cell=row.cells[index][:40],
+            )
+    for index in columns:
+        if not _cell(row, index):
+            raise UserError("this cell is empty.", place(index))
+    split = len(columns) - len(task.values)
+    width = task.bits // split
+    bits = "".join(_bits(row.cells[index], width, place(index)) for index in columns[:split])
+    named = zip(task.values, columns[split:], strict=True)
+    return [*map(float, bits), *(_value(row.cells[i], value, place(i)) for value, i in named)]
+
+
+def _bits(cell: str, width: int, place: Place) -> str:
+    """A spreadsheet takes 00000101 for a number and keeps 101, so zeros are put back in front."""
+    if found := re.fullmatch(rf"(?:0b)?([01]{{1,{width}}})([.,]0+)?", cell.replace(" ", "")):
+        return found[1].zfill(width)
+    if width == 1:
+        raise UserError("“{cell}” is not 0 or 1.", place, cell=cell[:40])
+    raise UserError("“{cell}” is not a string of {bits} bits.", place, cell=cell[:40], bits=width)
+
+
+def _value(cell: str, name: str, place: Place) -> float:
+    if not NUMBER.fullmatch(cell):
+        raise UserError("the {name} “{cell}” is not a number.", place, name=name, cell=cell[:40])
+    value = float(cell.replace(",", "."))
+    if name == "priority" and not -1 <= value <= 1:
+        raise UserError("the priority {cell} is not between −1 and 1.", place, cell=cell[:40])
+    return value

@@ -1,0 +1,237 @@
+"""Choosing the input: random, typed, clicked, from a table, or text."""
+
+from collections.abc import Callable
+
+import numpy as np
+import streamlit as st
+
+from ntm import Task
+from ntm.config import MAX_ROWS
+from ntm.tasks.task import Items
+from ntm_base import tables
+from ntm_base.messages import UserError, _
+from ntm_lab.debugging.items import MAX_ITEMS, items_as_text, items_from_file, items_from_text
+from ntm_lab.debugging.moment import Moment, items_of, options_of, spell_items
+from ntm_lab.debugging.staging import Subject
+from ntm_lab.debugging.tracing import rows_for
+from ntm_lab.widgets.debugger.address import bound, change, close_menu, menu, new_input
+from ntm_lab.widgets.errors import show_error
+
+MAX_CLICKED = 200  # items in the grid of tick boxes
+MAX_LINK = 50_000  # characters of items, as servers refuse a much longer address
+FAILURE = "debugger.input.failure"
+
+
+def input_controls(subject: Subject) -> None:
+    moment, task, episode = subject.moment, subject.task, subject.episode
+    options = moment.options
+    if options.keys() != task.options.keys():
+        options = options_of(episode, items_of(episode, task), task)
+
+    def draw(length: int, seed: object = moment.seed) -> None:
+        _show(subject, options, length=length, seed=seed)
+
+    shortest = min(task.lengths[0], 2)
+    bound(
+        st.number_input,
+        "length",
+        max(shortest, episode.length),
+        draw,
+        label=_("Items"),
+        min_value=shortest,
+        max_value=MAX_ITEMS,
+        width=164,
+    )
+    for name, value in options.items():
+        label = {"repeats": _("Repeats"), "query": _("Query")}.get(name, name)
+        most = episode.length - 1 if name == "query" else None
+        bound(
+            st.number_input,
+            name,
+            value,
+            lambda new, name=name: change(**{name: new}),
+            label=label,
+            min_value=task.options[name][0],
+            max_value=most,
+            width=110,
+        )
+    next_seed = int(moment.seed.rpartition(".")[2]) + 1
+    st.button(
+        _("Random"),
+        icon=":material/shuffle:",
+        help=_("Another random input"),
+        key="debugger.shuffle",
+        on_click=draw,
+        args=(max(shortest, episode.length), next_seed),
+    )
+    own = menu(_("Own input"), "input", ":material/edit:")
+    if own.open:
+        with own, st.container(width=460):
+            _own_input(subject, options)
+
+
+def rows_control(subject: Subject) -> None:
+    config = subject.machine.config
+    if config.heads:
+        bound(
+            st.number_input,
+            "rows",
+            subject.moment.rows or config.rows,
+            lambda rows: change(rows=None if rows == config.rows else rows),
+            label=_("Rows"),
+            min_value=1,
+            max_value=MAX_ROWS,
+            width=104,
+            disabled=bool(subject.machine.initial),
+        )
+
+
+def flip_bit(subject: Subject, step: int, bit: int) -> None:
+    """The user double-clicked a cell of the input."""
+    task, episode = subject.task, subject.episode
+    items = items_of(episode, task).copy()
+    options = options_of(episode, items, task)
+    shown = np.flatnonzero(episode.phase[0].numpy() == 0).tolist()
+    span = len(shown) // len(items)  # steps for each item
+    if step in shown and 0 <= bit < task.bits // span:
+        item, part = divmod(shown.index(step), span)
+        cell = item, part * (task.bits // span) + bit
+        items[cell] = 1 - items[cell]
+        _show(subject, options, items=_spelled(items, task))
+
+
+def _show(subject: Subject, options: dict[str, int], **source: object) -> None:
+    """Go to a new input, keeping the options that still fit and growing memory to hold it."""
+    task, moment = subject.task, subject.moment
+    try:
+        episode = Moment.checked(source | {"options": options}).episode(task)
+    except UserError:
+        options, episode = {}, Moment.checked(source).episode(task)
+    grown = moment.rows == rows_for(subject.machine, subject.episode)
+    rows = rows_for(subject.machine, episode) if grown or not moment.rows else moment.rows
+    rows_shown = None if rows == subject.machine.config.rows else rows
+    new_input(**dict.fromkeys(task.options) | options, **source, rows=rows_shown)
+
+
+def _spelled(items: Items, task: Task) -> str:
+    spelled = spell_items(items, task.bits)
+    if len(spelled) > MAX_LINK:
+        raise UserError(
+            "{count} items are too many for the page's address. Run them with ntm-lab run --html.",
+            count=len(items),
+        )
+    return spelled
+
+
+def _own_input(subject: Subject, options: dict[str, int]) -> None:
+    task = subject.task
+    ways = {"type": _("Type"), "click": _("Click"), "table": _("Upload a table")}
+    if task.bits == 8:
+        ways["text"] = _("Text")
+    way = st.segmented_control(
+        _("Way"),
+        list(ways),
+        format_func=ways.__getitem__,
+        required=True,
+        default="text" if subject.moment.text else "type",
+        key="debugger.way",
+        label_visibility="collapsed",
+    )
+
+    def use(source: Callable[[], dict[str, str]], close: bool = True) -> None:
+        try:
+            _show(subject, options, **source())
+            if close:
+                close_menu("input")
+        except UserError as error:
+            st.session_state[FAILURE] = error
+
+    def use_items(read: Callable[[], Items], close: bool = True) -> None:
+        use(lambda: {"items": _spelled(read(), task)}, close)
+
+    items = items_of(subject.episode, task)
+    if way == "type":
+        _typed(items, task, use_items)
+    elif way == "click":
+        _clicked(items, task, use_items)
+    elif way == "table":
+        _uploaded(task, use_items)
+    else:
+        with st.form("debugger.text_form", border=False):
+            st.text_input(
+                _("Each byte is an item"),
+                subject.moment.text or "hello",
+                max_chars=MAX_ITEMS // 4,
+                key="debugger.text",
+            )
+            st.form_submit_button(
+                _("Run"),
+                type="primary",
+                on_click=use,
+                args=(lambda: {"text": st.session_state["debugger.text"]},),
+            )
+    if failure := st.session_state.pop(FAILURE, None):
+        show_error(failure)
+
+
+def _format_hint(task: Task) -> str:
+    if task.values:
+        return _("An item a row: {bits} bits, then its priority from −1 to 1", bits=task.bits)
+    return _("An item a row: {bits} bits", bits=task.bits)
+
+
+def _typed(items: Items, task: Task, use: Callable[..., None]) -> None:
+    text = items_as_text(items, task)
+    key = f"debugger.typed.{hash(text)}"  # a new input brings a new box
+    with st.form("debugger.typed_form", border=False):
+        st.text_area(_format_hint(task), text, height=230, key=key)
+        st.form_submit_button(
+            _("Run"),
+            type="primary",
+            on_click=use,
+            args=(lambda: items_from_text(st.session_state[key], _("your items"), task),),
+        )
+
+
+def _uploaded(task: Task, use: Callable[..., None]) -> None:
+    def read() -> None:
+        if upload := st.session_state["debugger.table"]:
+            use(lambda: items_from_file(upload.getvalue(), upload.name, task))
+
+    st.file_uploader(_format_hint(task), tables.SUFFIXES, key="debugger.table", on_change=read)
+
+
+def _clicked(items: Items, task: Task, use: Callable[..., None]) -> None:
+    if len(items) > MAX_CLICKED:
+        st.caption(_("Clicking works for up to {limit} items.", limit=MAX_CLICKED))
+        return
+    names = [*map(str, range(task.bits)), *task.values]
+    key = f"debugger.clicked.{hash(items.tobytes())}"
+
+    def edited() -> Items:
+        edits = st.session_state[key]
+        rows = [dict(zip(names, item, strict=True)) for item in items.tolist()]
+        for index, cells in edits["edited_rows"].items():
+            rows[int(index)] |= cells
+        kept = [row for index, row in enumerate(rows) if index not in edits["deleted_rows"]]
+        cells = [[row.get(name) or 0 for name in names] for row in kept + edits["added_rows"]]
+        if not cells:
+            raise UserError("at least one item is needed.")
+        return np.array(cells, np.float32)
+
+    columns = {
+        name: column > 0.5 if index < task.bits else column
+        for index, (name, column) in enumerate(zip(names, items.T, strict=True))
+    }
+    bit = st.column_config.CheckboxColumn(width=38)
+    value = st.column_config.NumberColumn(min_value=-1, max_value=1, step=0.01, format="%.2f")
+    st.data_editor(
+        columns,
+        key=key,
+        num_rows="dynamic",
+        hide_index=True,
+        row_height=26,
+        column_config=dict.fromkeys(names, bit) | dict.fromkeys(task.values, value),
+        on_change=use,
+        args=(edited, False),
+    )

@@ -1,0 +1,81 @@
+"""Taking an episode away as a link or a file, and opening someone else's trace."""
+
+from urllib.parse import urljoin
+
+import streamlit as st
+
+from ntm_base.messages import UserError, _
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.widgets.debugger.address import close_menu, menu
+from ntm_lab.widgets.errors import friendly, plain, show_error
+from ntm_lab.widgets.player import play
+from viz import npz
+from viz.player import Lane, Scene, to_html
+from viz.reading.story import Story
+
+OPENED = "debugger.opened"
+FAILURE = "debugger.trace.failure"
+
+
+def share_menu(moment: Moment, scene: Scene) -> None:
+    popover = menu(_("Share"), "share", ":material/ios_share:")
+    if not popover.open:
+        return
+    with popover, st.container(width=420):
+        st.caption(_("A link to this moment"))
+        st.code(urljoin(st.context.url or "", moment.url().lstrip("/")), language=None)
+        _downloads(scene, moment.step, moment.head)
+        st.caption(_("Each figure has SVG and PNG buttons in its corner."))
+        st.file_uploader(
+            _("Open a trace of any NTM (.npz)"), "npz", key="debugger.trace", on_change=_open
+        )
+        if failure := st.session_state.pop(FAILURE, None):
+            show_error(failure)
+
+
+def opened_trace() -> bool:
+    """Show the uploaded trace, if there is one, in place of a machine."""
+    if OPENED not in st.session_state:
+        return False
+    name, scene = st.session_state[OPENED]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            _("Back to the machines"),
+            icon=":material/arrow_back:",
+            on_click=st.session_state.pop,
+            args=(OPENED,),
+        )
+        st.caption(plain(", ".join(scene.lanes[0].recording.arrays))[:400])
+    play(scene, name, (0, ""), "trace_player", page=True)
+    return True
+
+
+def _downloads(scene: Scene, step: int, head: str) -> None:
+    recording = scene.lanes[0].recording
+    with st.container(horizontal=True):
+        st.download_button(
+            _("Trace (.npz)"),
+            lambda: npz.to_bytes(recording),
+            "trace.npz",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+        with friendly():
+            st.download_button(
+                _("Offline player (.html)"),
+                to_html(scene, step, head),
+                "episode.html",
+                "text/html",
+                icon=":material/download:",
+                on_click="ignore",
+            )
+
+
+def _open() -> None:
+    if upload := st.session_state["debugger.trace"]:
+        try:
+            story = Story(npz.from_bytes(upload.getvalue(), upload.name))
+            st.session_state[OPENED] = upload.file_id, Scene([Lane(story, upload.name)])
+            close_menu("share")
+        except UserError as error:
+            st.session_state[FAILURE] = error

@@ -1,0 +1,103 @@
+"""The step player as a Streamlit widget."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.debugging.staging import Staged, Subject
+from ntm_lab.debugging.tracing import recent
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.errors import friendly, show_error
+from ntm_lab.widgets.language import current_language
+from viz.player import Scene, packing, page
+
+Cursor = tuple[int, str]  # a step and a head
+
+
+@dataclass
+class Sent:
+    """What the browser has. Sending the same bytes again costs nothing, as it keeps them."""
+
+    cursor: Cursor  # as last heard of
+    asked: Cursor | None = None  # by the page
+    jumps: int = 0
+    identity: Hashable = None
+    window: range = range(0)
+    data: bytes = b""
+
+
+def player(
+    workspace: Workspace, moment: Moment, key: str, height: int = 520, view: str = ""
+) -> None:
+    """A live episode inside a page: `player(workspace, Moment(machine="sort"), "sorting")`.
+
+    `view` opens a tab: memory, addressing, controller, sorting, origins or history.
+    """
+    with friendly():
+        subject = Subject.find(workspace, moment)
+        cursor = moment.step, moment.head
+        play(staged(subject).scene, subject.identity, cursor, key, height=height, view=view)
+
+
+def staged(subject: Subject) -> Staged:
+    """The subject's scene. What had to be left out of it is said on the page."""
+    found = recent.get(
+        (subject.identity, current_language()), subject.stage, lambda made: made.scene.size
+    )
+    with st.container():  # always there, so that the player keeps its place and its state
+        for problem in found.problems:
+            show_error(problem)
+    return found
+
+
+def play(
+    scene: Scene,
+    identity: Hashable,
+    cursor: Cursor,
+    key: str,
+    on_cursor: Callable[[int, str], object] | None = None,
+    **settings: Any,
+) -> Any:
+    """Show any scene. The cursor is the browser's, until the page asks for another.
+
+    With `editable`, the result has `rule` and `flip` in the run after the user asks for one.
+    """
+    sent: Sent = st.session_state.setdefault(f"{key}.sent", Sent(cursor))
+
+    def hear() -> None:
+        heard = st.session_state[key]["cursor"]
+        sent.cursor = int(heard["step"]), str(heard["head"])
+        if on_cursor:
+            sent.asked = sent.cursor
+            on_cursor(*sent.cursor)
+
+    if cursor != sent.asked or key not in st.session_state:
+        sent.asked = sent.cursor = cursor
+        sent.jumps += 1
+    step = max(0, min(sent.cursor[0], scene.steps - 1))
+    name = hash((identity, current_language()))
+    if (name, sent.jumps) != sent.identity or step not in packing.comfort(scene, sent.window):
+        sent.identity, sent.window = (name, sent.jumps), packing.window_around(scene, step)
+        sent.data = packing.pack(
+            scene,
+            sent.window,
+            id=str(name),
+            version=f"{name} {sent.jumps} {sent.window}",
+            jump=sent.jumps,
+            step=step,
+            head=sent.cursor[1],
+            **settings,
+        )
+    component = st.components.v2.component(
+        "ntm_lab_player", css=page.style(), js=page.script() + "export default mount;\n"
+    )
+    return component(
+        key=key,
+        data=sent.data,
+        on_cursor_change=hear,
+        on_rule_change=lambda: None,
+        on_flip_change=lambda: None,
+    )

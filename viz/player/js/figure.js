@@ -1,0 +1,139 @@
+// A canvas that shows one view: drawing, the pointer, and saving as SVG or PNG.
+import { download, el } from "./dom.js";
+import { CanvasPen, SvgPen } from "./pens.js";
+
+const PNG_RATIO = 3;
+const DRAG_FROM = 4; // pixels
+
+/**
+ * A view has draw(pen, panel, plan). It may also have backdrop(pen, panel), which returns that plan
+ * and is redrawn only when backdropKey(panel) changes, and an `axis` that zooms and pans.
+ */
+export class Figure {
+  constructor(panel) {
+    this.panel = panel;
+    this.canvases = [el("canvas"), el("canvas")];
+    this.element = el("div", "figure", ...this.canvases);
+    this.element.role = "img";
+    this.regions = [];
+    this.listen(this.element, panel.player);
+  }
+
+  /** The size in units of the drawing, which grow with the screen. */
+  measure() {
+    const { zoom } = this.panel.player.look;
+    this.size = [this.element.clientWidth / zoom, this.element.clientHeight / zoom];
+  }
+
+  show(view) {
+    const { panel, size } = this;
+    const { look } = panel.player;
+    if (!size?.[0] || !size[1]) return;
+    const pen = (layer) => new CanvasPen(look, ...size, this.canvases[layer], look.zoom * devicePixelRatio);
+    const key = [view.name, size, devicePixelRatio, view.backdropKey?.(panel)].join();
+    if (key !== this.drawn?.key || look !== this.drawn.look || panel.lane !== this.drawn.lane) {
+      const back = pen(0);
+      this.drawn = { key, look, lane: panel.lane, plan: view.backdrop?.(back, panel), back };
+    }
+    const front = pen(1);
+    view.draw(front, panel, this.drawn.plan);
+    this.view = view;
+    this.regions = [...front.regions, ...this.drawn.back.regions];
+  }
+
+  save(format) {
+    const { panel, view, size } = this;
+    const canvas = el("canvas");
+    const { look, step } = panel.player;
+    const pen = format === "svg" ? new SvgPen(look, ...size) : new CanvasPen(look, ...size, canvas, PNG_RATIO);
+    pen.rect({ x: 0, y: 0, w: size[0], h: size[1] }, look.paper);
+    view.draw(pen, panel, view.backdrop?.(pen, panel));
+    const name = `${view.name}-step-${step}.${format}`;
+    if (format === "svg") download(pen.toBlob(), name);
+    else canvas.toBlob((blob) => download(blob, name));
+  }
+
+  /** What is under the pointer, with the size in pixels of a cell there. */
+  probe(event) {
+    const { left, top } = this.element.getBoundingClientRect();
+    const { zoom } = this.panel.player.look;
+    const [x, y] = [(event.clientX - left) / zoom, (event.clientY - top) / zoom];
+    const under = this.regions.find((r) => x >= r.x && x < r.x + r.w && y >= r.y && y < r.y + r.h);
+    if (!under) return null;
+    const [w, h] = [under.w / under.columns, under.h / under.rows];
+    const found = under.probe(Math.floor((x - under.x) / w), Math.floor((y - under.y) / h));
+    return { ...found, cell: { x: w * zoom, y: h * zoom } };
+  }
+
+  zoom(factor, found) {
+    const { span, focus } = this.view.axis(this.panel);
+    const before = span.count;
+    span.zoom(factor, found?.[this.view.unit] ?? focus);
+    this.panel.player.draw();
+    return span.count !== before;
+  }
+
+  listen(element, player) {
+    let press = null;
+    element.onpointerdown = (event) => {
+      const found = this.probe(event);
+      if (event.button || !found) return;
+      element.setPointerCapture(event.pointerId);
+      press = { event, found, start: this.view.axis?.(this.panel).span.start };
+    };
+    element.onpointermove = (event) => {
+      const found = this.probe(event);
+      element.style.cursor = found?.step != null || found?.row != null ? "pointer" : "";
+      player.tooltip.show(press ? null : found?.tip, event);
+      if (!press) return;
+      const moved = { x: event.clientX - press.event.clientX, y: event.clientY - press.event.clientY };
+      press.dragged ||= Math.hypot(moved.x, moved.y) > DRAG_FROM;
+      if (press.dragged) this.drag(press, moved, found);
+    };
+    element.onpointerup = () => {
+      if (press && !press.dragged) player.choose(press.found, this.panel);
+      press = null;
+    };
+    element.onpointercancel = element.onpointerleave = () => player.tooltip.show(null);
+    element.ondblclick = (event) => {
+      const flip = this.probe(event)?.flip;
+      if (flip) player.ask("flip", flip);
+    };
+    element.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+  }
+
+  /** Dragging pans, or moves the cursor where there is nothing to pan. */
+  drag(press, moved, found) {
+    const { span, along } = this.view.axis?.(this.panel) ?? {};
+    if (span && !span.whole && press.found[this.view.unit] != null) {
+      span.moveTo(press.start - moved[along] / press.found.cell[along]);
+      this.panel.player.draw();
+    } else if (found?.step != null) this.panel.player.go(found.step);
+  }
+
+  wheel(event) {
+    const found = this.probe(event);
+    const { span } = this.view?.axis?.(this.panel) ?? {};
+    // Inside a longer page the plain wheel must go on scrolling.
+    if (!span || !found || !(event.ctrlKey || this.panel.player.scene.page)) return;
+    if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
+      span.moveTo(span.start + Math.sign(event.deltaX || event.deltaY) * Math.ceil(span.count / 20));
+      this.panel.player.draw();
+    } else if (!this.zoom(1.0025 ** event.deltaY, found) && !event.ctrlKey) return;
+    event.preventDefault();
+  }
+}
+
+export class Tooltip {
+  element = Object.assign(el("div", "tooltip"), { hidden: true, role: "tooltip" });
+
+  show(lines, event) {
+    const { element } = this;
+    element.hidden = !lines;
+    if (!lines) return;
+    element.replaceChildren(...lines.filter(Boolean).map((line) => el("div", "", line)));
+    const flipped = event.clientX + element.offsetWidth + 24 > innerWidth;
+    element.style.left = `${event.clientX + (flipped ? -12 - element.offsetWidth : 14)}px`;
+    element.style.top = `${Math.min(event.clientY + 14, innerHeight - element.offsetHeight - 6)}px`;
+  }
+}

@@ -1,0 +1,47 @@
+// The keyboard. labels.py has the list that users see.
+
+const TYPING = "input:not([type=range]), textarea, select, [contenteditable=true]";
+const ELSEWHERE = "[role=dialog], [role=listbox], [role=menu], [role=slider], [role=grid]";
+
+const KEYS = {
+  ArrowRight: (player, shift) => player.go(player.step + (shift ? 10 : 1)),
+  ArrowLeft: (player, shift) => player.go(player.step - (shift ? 10 : 1)),
+  Home: (player) => player.go(0),
+  End: (player) => player.go(Infinity),
+  " ": (player) => player.togglePlay(),
+  c: (player, shift) => player.continueTo(shift ? -1 : 1),
+  h: (player, shift) => player.nextHead(shift ? -1 : 1),
+  ArrowDown: (player) => player.nextRow(1),
+  ArrowUp: (player) => player.nextRow(-1),
+  w: (player) => player.open("origins"),
+  v: (player) => player.panels.forEach((panel) => panel.nextView()),
+  r: (player) => player.makeRule(),
+  "+": (player) => player.span.zoom(0.5, player.step),
+  "=": (player) => player.span.zoom(0.5, player.step),
+  "-": (player) => player.span.zoom(2, player.step),
+  0: (player) => player.span.zoom(Infinity, 0),
+  ",": ({ span }) => span.moveTo(span.start - span.count / 4),
+  ".": ({ span }) => span.moveTo(span.start + span.count / 4),
+  "[": (player) => player.panels.forEach((panel) => panel.places.zoom(0.5, panel.focusPlace())),
+  "]": (player) => player.panels.forEach((panel) => panel.places.zoom(2, panel.focusPlace())),
+  "?": (player) => player.transport.toggleKeys(),
+  Escape: (player) => player.clearChoice(),
+};
+
+/** A player that is the page takes keys from anywhere; one among others, when pointed at or focused. */
+export function handleKey(player, event) {
+  const path = event.composedPath();
+  const [target] = path;
+  const inside = path.includes(player.root);
+  const act = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+  if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!(inside || player.scene.page || player.root.matches(":hover"))) return;
+  if (target.matches(TYPING) || target.closest(ELSEWHERE)) return;
+  if (event.key === " " && target.matches("button, a, summary") && !(inside && player.clicked === target)) return;
+  if (event.key !== "Escape") {
+    event.preventDefault();
+    event.stopPropagation(); // Streamlit has its own uses for C and R
+  }
+  act(player, event.shiftKey);
+  player.draw();
+}

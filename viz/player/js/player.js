@@ -1,0 +1,195 @@
+// The player: the cursor and what it does. Stepping never waits for Python.
+import { unpack } from "./data.js";
+import { el } from "./dom.js";
+import { Tooltip } from "./figure.js";
+import { handleKey } from "./keys.js";
+import { Link } from "./link.js";
+import { lookOf } from "./look.js";
+import { Panel } from "./panel.js";
+import { clamp, Span } from "./span.js";
+import { Transport } from "./transport.js";
+
+const NARROW = 1020; // pixels: a panel with less has two columns, not three
+
+/** Streamlit calls this at every rerun, so it keeps the player that it made the first time. */
+export function mount(component) {
+  const parent = component.parentElement;
+  parent.player ??= new Player(parent);
+  parent.player.link.host = component;
+  parent.player.load(component.data);
+  return () => {
+    parent.player?.close();
+    parent.player = null;
+  };
+}
+
+class Player {
+  step = 0;
+  row = null;
+  playing = false;
+  speed = 4;
+  panels = [];
+  tooltip = new Tooltip();
+  link = new Link(this);
+  closing = new AbortController();
+
+  constructor(parent) {
+    this.root = Object.assign(el("div", "player"), { tabIndex: 0, role: "application" });
+    parent.append(this.root);
+    const options = { capture: true, signal: this.closing.signal };
+    window.addEventListener("keydown", (event) => handleKey(this, event), options);
+    window.addEventListener("resize", () => this.layOut(), options);
+    this.root.onpointerdown = (event) => (this.clicked = event.target.closest("button"));
+    // The style sheet animates the text colour, so that a change of theme is an event.
+    this.root.ontransitionend = (event) => event.target === this.root && this.layOut();
+    this.resizing = new ResizeObserver(() => this.layOut());
+    this.resizing.observe(this.root);
+    document.fonts.addEventListener("loadingdone", () => this.layOut(), options);
+  }
+
+  close() {
+    this.playing = false;
+    this.closing.abort();
+    this.resizing.disconnect();
+    this.link.close();
+    this.root.remove();
+  }
+
+  load(bytes) {
+    const [old, scene] = [this.scene, unpack(bytes)];
+    if (scene.version && scene.version === old?.version) return this.link.arrived();
+    Object.assign(this, { scene, labels: scene.labels });
+    if (scene.jump !== old?.jump || !old) Object.assign(this, { step: scene.step, head: scene.head });
+    this.step = clamp(this.step, 0, scene.steps - 1);
+    if (!scene.lanes.some((lane) => lane.heads.includes(this.head))) this.head = scene.lanes[0].heads[0];
+    if (scene.steps !== old?.steps) this.span = new Span(scene.steps);
+    if (scene.id === old?.id) {
+      this.panels.forEach((panel, index) => (panel.lane = scene.lanes[index]));
+      this.draw();
+    } else {
+      if (!(this.row < scene.lanes[0].rows)) this.row = null;
+      this.narrow = null;
+      this.layOut();
+    }
+    this.link.arrived();
+  }
+
+  layOut() {
+    const { root, scene } = this;
+    if (!scene || !root.clientWidth) return;
+    const top = root.getBoundingClientRect().top + (root.getRootNode().host?.closest("section")?.scrollTop ?? scrollY);
+    root.style.height = `${scene.page ? Math.max(540, innerHeight - top - 14) : scene.height}px`;
+    this.look = lookOf(root, scene);
+    const narrow = root.clientWidth / scene.lanes.length < NARROW * this.look.zoom;
+    if (narrow !== this.narrow) this.build(narrow);
+    for (const panel of this.panels) for (const card of panel.cards) card.figure?.measure();
+    this.draw();
+  }
+
+  build(narrow) {
+    const { root, scene } = this;
+    const open = this.panels[0]?.cards.filter((card) => card.view !== card.views[0]).map((card) => card.view.name);
+    const focused = root.contains(root.getRootNode().activeElement);
+    this.narrow = narrow;
+    this.transport = new Transport(this);
+    this.panels = scene.lanes.map((lane) => new Panel(this, lane, narrow));
+    const panels = el("div", "panels", ...this.panels.map((panel) => panel.element));
+    root.replaceChildren(this.transport.element, panels, this.tooltip.element);
+    root.ariaLabel = scene.labels.player;
+    for (const name of open ?? [scene.view]) this.open(name);
+    if (focused) root.focus({ preventScroll: true });
+  }
+
+  draw() {
+    if (!this.transport) return;
+    this.transport.draw();
+    for (const panel of this.panels) panel.draw();
+    const ready = Boolean(this.scene.lanes[0].tell(this.step));
+    Object.assign(this.root.dataset, { step: this.step, head: this.head ?? "", scene: this.scene.id, ready });
+  }
+
+  go(step, playing = false) {
+    this.step = clamp(step, 0, this.scene.steps - 1);
+    this.playing = playing;
+    this.span.reveal(this.step);
+    this.draw();
+    this.link.moved();
+  }
+
+  togglePlay() {
+    const restart = !this.playing && this.step === this.scene.steps - 1;
+    this.go(restart ? 0 : this.step, !this.playing);
+    this.tickLater();
+  }
+
+  tickLater() {
+    clearTimeout(this.ticking);
+    this.ticking = setTimeout(() => {
+      if (!this.playing) return;
+      const next = this.step + 1;
+      const stops = next >= this.scene.steps - 1 || this.breakpointsAt(next).length > 0;
+      if (this.scene.lanes[0].tell(this.step)) this.go(next, !stops);
+      this.tickLater();
+    }, 1000 / this.speed);
+  }
+
+  /** To the nearest breakpoint in that direction, or else to the end. */
+  continueTo(direction) {
+    const steps = this.scene.breakpoints.flatMap((mark) => mark.steps);
+    const distances = steps.map((step) => (step - this.step) * direction).filter((distance) => distance > 0);
+    this.go(this.step + direction * distances.reduce((a, b) => Math.min(a, b), Infinity));
+  }
+
+  breakpointsAt(step) {
+    return this.scene.breakpoints.filter((mark) => mark.steps.includes(step));
+  }
+
+  phaseAt(step) {
+    return this.scene.lanes[0].phases.find((phase) => step < phase.stop).name;
+  }
+
+  open(name) {
+    for (const panel of this.panels) panel.open(name);
+  }
+
+  pickHead(head) {
+    this.head = head;
+    this.draw();
+    this.link.moved();
+  }
+
+  nextHead(direction) {
+    const heads = [...new Set(this.scene.lanes.flatMap((lane) => lane.heads))];
+    if (heads.length) this.pickHead(heads.at((heads.indexOf(this.head) + direction) % heads.length));
+  }
+
+  nextRow(direction) {
+    const panel = this.panels.find((panel) => panel.head);
+    if (!panel) return;
+    const place = panel.focusPlace() + (this.row == null ? 0 : direction);
+    this.choose({ row: panel.lane.rowAt(clamp(place, 0, panel.lane.rows - 1)) });
+  }
+
+  /** A click on a figure. */
+  choose({ step, row, answer }) {
+    if (row != null) this.row = row;
+    if (row != null || answer) this.open(answer ? "origins" : "history");
+    if (step != null) this.go(step);
+  }
+
+  clearChoice() {
+    this.row = null;
+    this.transport.toggleKeys(true);
+    this.open("algorithm");
+  }
+
+  makeRule() {
+    const { head } = this.panels[0];
+    if (head) this.ask("rule", { step: this.step, head });
+  }
+
+  /** Hand Python something to do: only the debugger's page listens. */
+  ask(name, value) {
+    if (this.scene.editable) this.link.host.setTriggerValue(name, value);
+  }
+}

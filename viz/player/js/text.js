@@ -1,0 +1,20 @@
+// Numbers and labels as text.
+
+export function fill(template, values) {
+  return template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}
+
+/** All the digits that a float32 has. */
+export function exact(value) {
+  const size = Math.abs(value);
+  return size && size < 1e-4 ? value.toExponential(5) : String(Number(value.toPrecision(7)));
+}
+
+export function signed(value) {
+  return value > 0 ? `+${value}` : String(value).replace("-", "−");
+}
+
+/** The least round interval at which labels stand `room` pixels apart. */
+export function tickEvery(pixelsEach, room) {
+  return [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000].find((n) => n * pixelsEach >= room) ?? 5000;
+}
