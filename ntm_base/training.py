@@ -77,15 +77,16 @@ class Trainer(Generic[Batch]):
 
     def backpropagate(self, batch: Batch, weight: float | Tensor) -> Outcome:
         """Leave the gradient of task + λ × symbolic in `gradient`. It never waits for a GPU."""
-        if self.symbolic_loss is None or self.guidance.flow == "everywhere":
+        if self.guidance.flow == "everywhere":
             self.gradient.zero_()
             task, tensors = self.learner.forward(batch)
-            if self.symbolic_loss is None:
-                symbolic = task.new_zeros(())
-                task.backward()
+            symbolic = (
+                self.symbolic_loss(batch, tensors) if self.symbolic_loss else task.new_zeros(())
+            )
+            if symbolic.requires_grad:
+                torch.autograd.backward([task, symbolic], [None, task.new_ones(()).mul_(weight)])
             else:
-                symbolic = self.symbolic_loss(batch, tensors)
-                (task + weight * symbolic).backward()
+                task.backward()
         else:
             # A pass for each loss, since a compiled step cannot go backward twice.
             symbolic = self._start_with_symbolic(batch, weight)

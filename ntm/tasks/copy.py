@@ -25,7 +25,7 @@ class Copy(Task):
             "optimiser": {"updates": 2000, "rate": 0.04, "clip_at": 0.005},
             "guidance.weight": 0.3,
             "goal": {"every": 250, "settle_below": 0.0003},
-            "batch_size": 16,
+            "batch_size": 24,
             "training_rows": 25,  # an odd ring, so that a head in strides of two still has room
         }
         large = {  # enough work in each step to keep a GPU busy

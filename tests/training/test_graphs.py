@@ -1,0 +1,159 @@
+"""The logic around CUDA graphs, on the CPU, with a stand-in that has a graph's strictness."""
+
+import math
+
+import pytest
+import torch
+from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+import ntm
+from ntm import graphs
+from ntm.training import Training
+from ntm_lab.rules import library
+from ntm_lab.rules.guide import Guide
+
+
+class Graph(TorchDispatchMode):
+    """Like a CUDA graph, it holds operations and addresses. Python does not run again in a
+    replay, numbers taken from Python are frozen, and nothing may wait for a tensor's value.
+    """
+
+    def __init__(self):
+        super().__init__()
+        self.operations, self.overwritten = [], []
+
+    def __torch_dispatch__(self, operation, _types, arguments=(), keywords=None):
+        waits = {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape}
+        if operation is torch.ops.aten.index.Tensor:  # it waits only to count a mask
+            assert all(index is None or index.dtype != torch.bool for index in arguments[1])
+        else:
+            assert not waits & set(operation.tags), f"{operation} waits for the device"
+        if operation is torch.ops.aten.lift_fresh.default:
+            assert arguments[0].ndim == 0, "a tensor is copied from the host"
+        if operation._schema.is_mutable:
+            self.overwritten.append((arguments[0].detach(), arguments[0].clone()))
+        result = operation(*arguments, **keywords or {})
+        if not operation.is_view and operation is not torch.ops.aten._unsafe_view.default:
+            self.operations.append((operation, arguments, keywords or {}, result))
+        return result
+
+    @torch.no_grad()
+    def undo(self):
+        """Capture runs nothing, so it changes nothing, and its results are not there yet."""
+        for tensor, value in reversed(self.overwritten):
+            tensor.copy_(value)
+        for operation, *_, result in self.operations:
+            for tensor in () if operation._schema.is_mutable else tree_leaves(result):
+                if tensor is not None and tensor.is_floating_point():
+                    tensor.fill_(math.nan)
+
+    @torch.no_grad()
+    def replay(self):
+        for operation, arguments, keywords, result in self.operations:
+            fresh = operation(*arguments, **keywords)
+            for old, new in zip(tree_leaves(result), tree_leaves(fresh), strict=True):
+                if old is not new:
+                    old.copy_(new)
+
+
+class StandIn:
+    def __init__(self):
+        self.recorded = 0
+
+    def record(self, work):
+        self.recorded += 1
+        work()
+        with Graph() as graph:
+            outcome = work()
+        graph.undo()
+        return graph.replay, outcome
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """`Training` takes its GPU path on the device "cpu:0"."""
+    recorder = StandIn()
+    monkeypatch.setattr("ntm.devices.require", str)
+    monkeypatch.setattr(graphs, "CudaRecorder", lambda _device: recorder)
+    monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor.clone())
+    return recorder
+
+
+def training(name, device, changes=(), symbolic_loss=None):
+    task = ntm.TASKS[name]
+    small = {
+        "machine": {"input_size": task.input_size, "output_size": task.output_size, "units": 6},
+        "machine.rows": 9,
+        "machine.columns": 4,
+        "optimiser": {"updates": 7, "decay": 1},
+        "guidance.ramp": {"end": 7},
+        "curriculum": {"start": 2, "grow_below": 0.01},
+        "goal.sequences": 8,
+    }
+    recipe = task.recipe(small | dict(changes))
+    guide = Guide(library.find(name), recipe.machine, task)
+    return Training(task, recipe, 0, symbolic_loss or guide.loss, guide.keep, device=device)
+
+
+@pytest.mark.parametrize(
+    ("task", "changes"),
+    [
+        ("copy", {}),
+        ("copy", {"guidance.flow": "update_gate", "machine.initial": "learned"}),
+        ("sort", {}),
+        ("repeat_copy", {"optimiser.updates": 3}),
+    ],
+)
+def test_replayed_updates_equal_the_cpus(pretend_gpu, task, changes):
+    replayed, direct = training(task, "cpu:0", changes), training(task, "cpu", changes)
+    updates, expected = list(replayed), list(direct)
+    for update, other in zip(updates, expected, strict=True):
+        assert_close(update.task_loss, other.task_loss, atol=1e-4, rtol=1e-4)
+        assert_close(update.symbolic_loss, other.symbolic_loss, atol=1e-4, rtol=1e-4)
+    assert_close(replayed.trainer.gradient, direct.trainer.gradient, atol=1e-4, rtol=1e-3)
+    assert pretend_gpu.recorded == len({(u.batch.length, u.batch.mask.shape) for u in updates})
+
+
+def test_an_update_between_checks_never_waits_for_the_device(pretend_gpu):
+    run = training("copy", "cpu:0", {"curriculum.start": 1})
+    episode = run.batch(0)
+    run.batch = lambda _update: episode  # making one is the host's work
+    with Graph() as graph:
+        next(iter(run))
+    assert graph.operations
+
+
+def test_the_stand_in_refuses_a_loss_that_a_graph_could_not_hold(pretend_gpu):
+    def loss(_episode, tensors):
+        return tensors["gate"].sum() * tensors["gate"].max().item()
+
+    with pytest.raises(AssertionError, match="waits for the device"):
+        training("copy", "cpu:0", symbolic_loss=loss)
+
+
+def test_the_curriculum_follows_losses_that_are_read_late(pretend_gpu, monkeypatch):
+    monkeypatch.setattr(graphs, "READ_EVERY", 3)
+    run = training("copy", "cpu:0", {"curriculum": {"start": 1, "grow_below": 5}})
+    assert [run.longest for _ in run] == [1, 1, 2, 2, 2, 2, 2]
+
+
+def test_the_step_is_compiled_once_for_all_lengths_and_equals_the_plain_one():
+    compiled = []
+
+    def backend(graph, _inputs):
+        compiled.append(graph)
+        return graph
+
+    machine = ntm.Machine(ntm.MachineConfig(units=6, rows=9, columns=4))
+    unrolled, keep = graphs.Unrolled(machine, backend), {"logits", "gate", "weighting"}
+    for steps in (1, 3, 6):
+        inputs = torch.rand(2, steps, 9)
+        found, expected = unrolled(inputs, None, keep), machine(inputs, None, keep)
+        assert_close(found, expected)
+        assert_close(
+            torch.autograd.grad(found["logits"].sum(), machine.controller.parameters()),
+            torch.autograd.grad(expected["logits"].sum(), machine.controller.parameters()),
+        )
+    assert len(compiled) == 1
