@@ -52,10 +52,10 @@ def solve_backward(program: Program, premises: Sequence[Premise]) -> list[Soluti
         if isinstance(premise, Goal) and len(premise.args) == 1 and not within
         if isinstance(premise.name, str) and premise.name not in (*defined, goal.name)
     }
+    heads = {rule.head.name for rule in program.rules if rule.head and not rule.is_constraint}
     supposed = [*knowledge.extra, (goal.name, args), *missing.items()]
     supposing = Program(program.files, knowledge.model, supposed, strict=False)
 
-    heads = {rule.head.name for rule in program.rules if rule.head and not rule.is_constraint}
     stated = [fact for facts in knowledge.facts.values() for fact in facts if fact[0] in heads]
     ways = [
         (at, way)
@@ -64,8 +64,7 @@ def solve_backward(program: Program, premises: Sequence[Premise]) -> list[Soluti
         if _equations(way)
     ]
     if goal.name in heads:  # an input of the rule itself, as in sum(X, 4, 12)
-        asking = Program(program.files, knowledge.model, [*knowledge.extra, ("?", args)], False)
-        ways += [(-1, way) for way in asking.solutions([_ground(goal, goal.name, args)])]
+        ways += [(-1, way) for way in supposing.solutions([_ground(goal, goal.name, args)])]
 
     budget = Budget(SECONDS)
     for size in range(1, MAX_EQUATIONS + 1):

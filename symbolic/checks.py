@@ -8,7 +8,7 @@ from pyke.pattern import pattern_literal
 from ntm_base.messages import Place, UserError
 from symbolic.knowledge import Knowledge
 from symbolic.model import Relation
-from symbolic.prover import special_refused
+from symbolic.prover import UnboundError, special_refused
 from symbolic.syntax import Compute, Goal, Premise, Rule, variables_of, walk
 
 LONGEST_WORD = 60  # characters that are compared when looking for a near name
@@ -141,8 +141,4 @@ def _unbound(rule: Rule) -> Iterator[UserError]:
         reads += [(name, goal.place) for name in variables_of(*goal.args) if name not in bound]
     for name, place in reads:
         short = rule.head is not None and rule.head.short and name[0].isupper()
-        yield UserError(
-            "{name} is unbound: no earlier premise gives it a value.",
-            place,
-            name=name if short else f"${name}",
-        )
+        yield UnboundError(name if short else f"${name}", place)

@@ -164,7 +164,7 @@ def doubts(prover: Prover, constraints: Sequence[Constraint]) -> Iterator[UserEr
     yield from (_never_fires(prover, rule) for rule in islice(idle, 5))
     active = [constraint for constraint in constraints if constraint.on and constraint.weight]
     for constraint in active:
-        if knowledge.model and constraint.proofs and not any(map(_possible, constraint.proofs)):
+        if knowledge.model and constraint.proofs and not any(p.possible for p in constraint.proofs):
             yield UserError(
                 "the constraint {name} never fires: its facts never hold at the same time.",
                 constraint.place,
@@ -178,11 +178,6 @@ def doubts(prover: Prover, constraints: Sequence[Constraint]) -> Iterator[UserEr
                 name=constraint.name,
             )
     yield from _opposite_bounds([proof for constraint in active for proof in constraint.proofs])
-
-
-def _possible(proof: Proof) -> bool:
-    """Columns of one mask exclude each other."""
-    return len({mask.source for mask in proof.masks}) == len(proof.masks)
 
 
 def _never_fires(prover: Prover, rule: Rule) -> UserError:

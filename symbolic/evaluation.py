@@ -73,7 +73,7 @@ def value_of(term: Term, tensors: Tensors) -> Tensor:
 
 def mask_of(proof: Proof, tensors: Tensors) -> Tensor:
     """Where the masks of all the proof's leaves hold, and its guards."""
-    parts = [read(mask, tensors) for mask in proof.masks]
+    parts = [tensors[mask.source] == mask.value for mask in proof.masks]
     parts += [value_of(guard, tensors) for guard in proof.guards]
     like = read(proof.leaves[0], tensors) if proof.leaves else torch.zeros(())
     return reduce(torch.logical_and, parts, torch.ones_like(like, dtype=torch.bool))

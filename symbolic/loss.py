@@ -1,20 +1,25 @@
 """The symbolic loss: Σ weight × the masked mean distance, over the proofs of all constraints.
 
-Most proofs only bound a leaf by a constant. All of those together take one pass of a dozen tensor
-operations, however many there are. Nothing here reads a tensor's contents on the host.
+Most proofs only bound a leaf by a constant. All of those together take one pass of tensor
+operations, however many they are. Nothing here reads a tensor's contents on the host.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import operator
+from collections.abc import Sequence
+from functools import reduce
+from itertools import accumulate
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import linear
 
 from symbolic.evaluation import Granularity, distance_and_mask, masked_mean
 from symbolic.proofs import Constraint, Proof
 from symbolic.tensor_terms import TINY, Rounding, Tensors, batch_mean
-from symbolic.terms import Bound, Leaf, Mask, as_bounds, positive
+from symbolic.terms import Bound, Mask, as_bounds, positive
+
+Array = Any  # a NumPy array or a tensor
 
 
 class Loss:
@@ -25,7 +30,11 @@ class Loss:
         self.others: list[tuple[float, Proof]] = []
         groups: dict[bool, list[_Entry]] = {}
         weighted = [
-            (c.weight, proof) for c in constraints if c.on and c.weight for proof in c.proofs
+            (c.weight, proof)
+            for c in constraints
+            if c.on and c.weight
+            for proof in c.proofs
+            if proof.possible
         ]
         for weight, proof in weighted:
             bounds = None if proof.guards or not proof.masks else as_bounds(positive(proof.term))
@@ -48,77 +57,101 @@ _Entry = tuple[float, tuple[Mask, ...], Bound]
 
 
 class _Tables(NamedTuple):
-    """With K bounds, on C columns of values and M columns of masks."""
+    """For K bounds, on sources that have C columns in all."""
 
-    pick: Tensor  # [K, C]: +1 on the leaf of a lower bound, −1 on that of an upper one
-    offset: Tensor  # [K]: 1 where a probability is turned into its complement
-    least: Tensor  # [K]: what the picked value, or its logarithm, should reach
-    need: Tensor  # [K, M]: the masks of each bound
-    spare: Tensor  # [K]: 1 − how many they are
-    weight: Tensor  # [K]
+    pick: Array  # [K, C]: +1 on the leaf of a lower bound, −1 on that of an upper one
+    offset: Array  # [K, 1]: 1 where a probability is turned into its complement
+    least: Array  # [K, 1]: what the picked value should reach
+    weight: Array  # [K, 1]
+    # For each mask's source, [K, 1] each: the value wanted, and whether any will do.
+    masks: dict[str, tuple[Array, Array | None]]
 
 
 class _Bounds:
+    """Bounds on leaves, with the gradient by hand: autograd would cost more than the sums do."""
+
     def __init__(self, entries: Sequence[_Entry], in_logs: bool) -> None:
         self.entries, self.in_logs = entries, in_logs
-        self.values = _Columns(bound.leaf for _, _, bound in entries)
-        self.masks = _Columns(mask for _, masks, _ in entries for mask in masks)
+        self.ranks = {bound.leaf.source: len(bound.leaf.index) for _, _, bound in entries}
         self.tables: dict[tuple[object, ...], _Tables] = {}
 
     def __call__(self, tensors: Tensors, granularity: Granularity) -> Tensor:
-        values, masks = self.values.join(tensors), self.masks.join(tensors)
-        key = (values.device, values.dtype, values.shape[-1], masks.shape[-1])
+        sources = [tensors[name] for name in self.ranks]
+        like, axes = sources[0], sources[0].ndim - next(iter(self.ranks.values()))
+        maths: Any = np if like.is_cpu else torch
+        shapes = [source.shape[axes:] for source in sources]
+        starts = [0, *accumulate(shape.numel() for shape in shapes)]
+        key = (like.device, like.dtype, *shapes)
         if key not in self.tables:
-            self.tables[key] = self._tables(tensors, values, masks)
+            self.tables[key] = self._tables(shapes, starts, like)
         table = self.tables[key]
 
-        applies = linear(masks.to(values.dtype), table.need, table.spare).relu_()  # [*axes, K]
-        count = applies.flatten(0, -2).sum(0).clamp_min_(1)
-        picked = linear(values, table.pick, table.offset)
+        parts = [_array(x).reshape(-1, own.numel()) for x, own in zip(sources, shapes, strict=True)]
+        picked = table.pick @ maths.concatenate(parts, 1).T + table.offset  # [K, position]
+        holding = []
+        for name, (wanted, free) in table.masks.items():
+            same = _array(tensors[name].expand(like.shape[:axes])).reshape(-1) == wanted
+            holding.append(same if free is None else same | free)
+        applies = maths.asarray(reduce(operator.and_, holding), dtype=picked.dtype)
         if granularity == "per_batch":
-            picked = batch_mean(picked, applies)
-        reached = picked.clamp_min(TINY).log() if self.in_logs else picked
-        return ((table.least - reached).relu() * (applies * (table.weight / count))).sum()
+            samples = applies.reshape(len(picked), len(like), -1)
+            means = batch_mean(picked.reshape(samples.shape), samples, axis=1)
+            picked = (means * samples).reshape(picked.shape)
 
-    @torch.inference_mode(False)
-    def _tables(self, tensors: Tensors, values: Tensor, masks: Tensor) -> _Tables:
-        count = len(self.entries)
-        pick, need = torch.zeros(count, values.shape[-1]), torch.zeros(count, masks.shape[-1])
+        count = applies.sum(1, keepdims=True)
+        share = applies * (table.weight / (count + (count == 0))) * (picked < table.least)
+        if self.in_logs:
+            counted = picked >= TINY
+            picked = maths.where(counted, picked, TINY)
+            loss, slope = (maths.log(table.least / picked) * share).sum(), share * counted / picked
+        else:
+            loss, slope = ((table.least - picked) * share).sum(), share
+        gradient = slope.T @ -table.pick  # [position, C]
+        spans = zip(sources, starts, starts[1:], strict=False)
+        gradients = [gradient[:, start:end].reshape(source.shape) for source, start, end in spans]
+        return _WithGradient.apply([loss, *gradients], *sources)
+
+    def _tables(self, shapes: Sequence[torch.Size], starts: Sequence[int], like: Tensor) -> _Tables:
+        def table(rows: Any, dtype: torch.dtype = like.dtype) -> Array:
+            numbers = torch.as_tensor(np.array(rows), dtype=dtype, device=like.device)
+            return _array(numbers.view(len(self.entries), -1))
+
+        pick = np.zeros((len(self.entries), starts[-1]))
         offset, least = [], []
-        for row, (_, own_masks, bound) in enumerate(self.entries):
-            sign = 1 if bound.lower else -1
-            pick[row, self.values.position(bound.leaf, tensors)] = sign
-            need[row, [self.masks.position(mask, tensors) for mask in own_masks]] = 1
-            offset.append(float(self.in_logs and not bound.lower))
-            least.append(offset[-1] + sign * bound.limit)
-        reach = values.new_tensor(least)
-        return _Tables(
-            pick.to(values),
-            values.new_tensor(offset),
-            reach.clamp_min(TINY).log() if self.in_logs else reach,
-            need.to(values),
-            (1 - need.sum(1)).to(values),
-            values.new_tensor([weight for weight, _, _ in self.entries]),
-        )
+        for row, (_, _, (leaf, op, limit)) in enumerate(self.entries):
+            at, sign = list(self.ranks).index(leaf.source), 1 if op.startswith(">") else -1
+            column = np.ravel_multi_index((0, *leaf.index), (1, *shapes[at]))
+            pick[row, starts[at] + column] = sign
+            offset.append(float(self.in_logs and sign < 0))
+            least.append(max(offset[-1] + sign * limit, TINY if self.in_logs else -np.inf))
+        wanted = [dict(masks) for _, masks, _ in self.entries]
+        masks = {}
+        for name in {name for own in wanted for name in own}:
+            free = [name not in own for own in wanted]
+            values = table([own.get(name, 0) for own in wanted], torch.long)
+            masks[name] = values, table(free, torch.bool) if any(free) else None
+        weight = [weight for weight, _, _ in self.entries]
+        return _Tables(table(pick), table(offset), table(least), table(weight), masks)
 
 
-class _Columns:
-    """The sources of some leaves or masks, side by side on a last axis."""
+def _array(tensor: Tensor) -> Array:
+    """On the CPU, NumPy does small sums several times faster than torch. The code is the same."""
+    return tensor.detach().numpy() if tensor.is_cpu else tensor.detach()
 
-    def __init__(self, names: Iterable[Leaf | Mask]) -> None:
-        self.has_columns = {name.source: name.column is not None for name in names}
 
-    def join(self, tensors: Tensors) -> Tensor:
-        parts = [
-            tensors[source] if columns else tensors[source][..., None]
-            for source, columns in self.has_columns.items()
-        ]
-        return torch.cat(parts, -1) if parts[1:] else parts[0]
+def _tensor(array: Array) -> Tensor:
+    return array if isinstance(array, Tensor) else torch.from_numpy(np.asarray(array))
 
-    def position(self, name: Leaf | Mask, tensors: Tensors) -> int:
-        start = 0
-        for source, columns in self.has_columns.items():
-            if source == name.source:
-                break
-            start += tensors[source].shape[-1] if columns else 1
-        return start + (name.column or 0)
+
+class _WithGradient(torch.autograd.Function):
+    """A loss and its gradient by each source, as one node of the graph."""
+
+    @staticmethod
+    def forward(ctx: Any, results: list[Array], *sources: Tensor) -> Tensor:
+        loss, *ctx.gradients = results
+        return _tensor(loss)
+
+    @staticmethod
+    def backward(ctx: Any, *seeds: Tensor) -> tuple[Tensor | None, ...]:
+        seed = _array(seeds[0])
+        return None, *(_tensor(gradient * seed) for gradient in ctx.gradients)

@@ -19,7 +19,7 @@ from symbolic.model import Model
 from symbolic.parser import parse
 from symbolic.printing import literal, rule_text
 from symbolic.proofs import Constraint, Proof, Solution, Step
-from symbolic.prover import Prover
+from symbolic.prover import Prover, UnboundError
 from symbolic.pyke_adapter import Context
 from symbolic.rule_set import RuleSet
 from symbolic.scanner import scan
@@ -156,6 +156,16 @@ class Program:
         from symbolic.backward import solve_backward  # sympy takes a while to import
 
         return solve_backward(self, self.read_goal(goal))
+
+    def solve_either_way(self, goal: str) -> list[Solution]:
+        """Forward if the rules have what they need for that, or else backward."""
+        single = len(self.read_goal(goal)) == 1
+        try:
+            return self.solve(goal) or (self.solve_backward(goal) if single else [])
+        except UnboundError:
+            if single and (solutions := self.solve_backward(goal)):
+                return solutions
+            raise
 
     def condition(self, text: str) -> tuple[Proof, ...]:
         """The ways in which a goal can hold. It is true wherever the term of any of them is."""

@@ -74,6 +74,11 @@ class Proof:
         return tuple(dict.fromkeys(mask for leaf in self.leaves for mask in leaf.masks))
 
     @property
+    def possible(self) -> bool:
+        """False if its masks ask two values of one tensor, as two phases do."""
+        return len(dict(self.masks)) == len(self.masks)
+
+    @property
     def labels(self) -> dict[str, Any]:
         """What it speaks of: for each parameter of its facts, the first leaf's argument."""
         return {name: value for leaf in self.leaves[::-1] for name, value in leaf.labels.items()}

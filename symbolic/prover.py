@@ -13,7 +13,7 @@ from typing import Any
 from pyke.bc_rule import bc_rule
 from pyke.fc_rule import fc_rule
 
-from ntm_base.messages import Place, UserError
+from ntm_base.messages import Message, Place, UserError
 from symbolic import operations
 from symbolic.derivation import Node, Use, data, guards_of, leaves_in, step, steps
 from symbolic.expressions import Evaluator
@@ -323,17 +323,19 @@ def _bound(context: Context, name: str) -> Any:
     try:
         return context.lookup_data(name)
     except KeyError:
-        raise _unbound(f"${name}") from None
+        raise UnboundError(f"${name}") from None
 
 
 def _whole(pattern: Pattern, context: Context) -> Any:
     if not pattern.is_data(context):
-        raise _unbound(show(data(pattern, context)))
+        raise UnboundError(show(data(pattern, context)))
     return pattern.as_data(context)
 
 
-def _unbound(name: str) -> UserError:
-    return UserError("{name} is unbound: no earlier premise gives it a value.", name=name)
+class UnboundError(UserError):
+    def __init__(self, name: str, place: Place | None = None) -> None:
+        cause = Message("{name} is unbound: no earlier premise gives it a value.")
+        super().__init__(cause.template, place, name=name)
 
 
 def _refuse_guards(nodes: Sequence[Node], word: str, place: Place) -> None:

@@ -6,12 +6,12 @@ A leaf's tensor must be finite everywhere, also where it is masked. Axis 0 is th
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from symbolic.terms import INTEGER_TOLERANCE, Leaf, Mask, Op, Term, is_probability
+from symbolic.terms import INTEGER_TOLERANCE, Leaf, Op, Term, is_probability
 
 Tensors = Mapping[str, Tensor]
 Rounding = Literal["nearest", "floor", "ceil"]
@@ -33,14 +33,13 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = {
 }
 
 
-def read(name: Leaf | Mask, tensors: Tensors) -> Tensor:
-    whole = tensors[name.source]
-    return whole if name.column is None else whole[..., name.column]
+def read(leaf: Leaf, tensors: Tensors) -> Tensor:
+    return tensors[leaf.source][..., *leaf.index]
 
 
-def batch_mean(values: Tensor, mask: Tensor) -> Tensor:
-    """The mean over the samples that count, at each other position."""
-    return (values * mask).sum(0, keepdim=True) / mask.sum(0, keepdim=True).clamp_min(1)
+def batch_mean(values: Any, mask: Any, axis: int = 0) -> Any:
+    """The mean over the samples that count, at each other position, of tensors or of arrays."""
+    return (values * mask).sum(axis, keepdims=True) / mask.sum(axis, keepdims=True).clip(1, None)
 
 
 class Evaluator:

@@ -12,23 +12,28 @@ INTEGER_TOLERANCE = 1e-4
 
 
 class Mask(NamedTuple):
-    """The booleans `tensors[source]`, or `tensors[source][..., column]`."""
+    """It holds where `tensors[source] == value`."""
 
     source: str
-    column: int | None = None
+    value: int = True
 
 
 @dataclass(frozen=True, eq=False)
 class Leaf:
-    """The numbers `tensors[source]`, or one column of them, which count where all masks hold."""
+    """The numbers `tensors[source]`, or `tensors[source][..., column]`, where all masks hold."""
 
     source: str
-    column: int | None = None
+    column: int | tuple[int, ...] | None = None
     masks: tuple[Mask, ...] = ()
     probability: bool = False
     differentiable: bool = True
     fact: str = ""  # the relation that offers it
     labels: Mapping[str, Any] = field(default_factory=dict)  # that fact's other arguments
+
+    @property
+    def index(self) -> tuple[int, ...]:
+        """Its place on the axes that follow the caller's."""
+        return (self.column,) if isinstance(self.column, int) else self.column or ()
 
     def __str__(self) -> str:
         name = self.fact or self.source

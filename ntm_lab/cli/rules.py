@@ -11,7 +11,7 @@ from ntm_base.messages import Place, UserError, _
 from ntm_lab.cli.program import AsJson, TaskFile, app, report
 
 if TYPE_CHECKING:
-    from symbolic import Program
+    from symbolic import Program, Solution
 
 rules = typer.Typer(help="Check a rule set against a machine, or prove a goal.")
 app.add_typer(rules, name="rules", no_args_is_help=True)
@@ -26,7 +26,7 @@ def check(
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     why: Annotated[bool, typer.Option("--why", help="Show each worst violation's proof.")] = False,
-    task: TaskFile = None,
+    task_file: TaskFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Apply a rule set to a machine: each constraint's loss, and how often it is violated."""
@@ -36,8 +36,10 @@ def check(
 
     import ntm
     from ntm_lab.rules.guide import Guide, sample
-    from ntm_lab.tasks import task_of
+    from ntm_lab.tasks import offer, task_of
 
+    if task_file:
+        offer(task_file)
     machine = ntm.load(checkpoint)
     guide = Guide(text, machine.config, task_of(machine))
     warnings = [str(warning) for warning in guide.warnings]
@@ -86,15 +88,11 @@ def prove(
             raise UserError("two files have this name.", Place(str(file)))
         texts[file.name] = read_text(file)
     program = Program.of_files(texts, seconds or SECONDS)
-    solutions = program.bindings(goal)
-    explained = program.solve(goal) if why or (solutions and program.knowledge.short) else []
-    if not solutions and program.knowledge.short:  # PyKE's own rules run one way only
-        explained = program.solve_backward(goal) if len(program.read_goal(goal)) == 1 else []
-        solutions = [dict(solution.bindings) for solution in explained]
+    solutions, explained = _solve(program, goal, why)
     if not solutions:
         _explain_failure(program, goal)
-    else:
-        _warn([str(mistake) for mistake in program.mistakes] if not explained else [])
+    elif not program.knowledge.short:
+        _warn([str(mistake) for mistake in program.mistakes])
     broken = [[c.constraint for c in way.checks if c.term is False] for way in explained]
 
     if as_json:
@@ -110,6 +108,17 @@ def prove(
             print(explained[at].tree.lines(), end="\n\n")
     if not solutions:
         print(_("no solution"))
+
+
+def _solve(program: "Program", goal: str, why: bool) -> tuple[list[Any], list["Solution"]]:
+    """Each solution's values, and the solutions in full where they are needed."""
+    if program.knowledge.short:  # PyKE's own rules run one way only
+        solutions = program.solve_either_way(goal)
+    elif why:
+        solutions = program.solve(goal)
+    else:
+        return program.bindings(goal), []
+    return [solution.bindings for solution in solutions], solutions
 
 
 def _explain_failure(program: "Program", goal: str) -> None:

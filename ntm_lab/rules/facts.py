@@ -64,7 +64,7 @@ def machine_model(config: MachineConfig, task: Task) -> Model:
             ("head", "phase", "offset", "p"),
             Message("the probability of that shift; +1 moves to the next higher row"),
             [
-                (head, phase, offset, Leaf("shift", at * len(offsets) + column, (during,), True))
+                (head, phase, offset, Leaf("shift", (at, column), (during,), True))
                 for at, head in heads
                 for phase, during in phases
                 for column, offset in offsets
@@ -194,8 +194,10 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    **{name: Source(name, lambda _, x, __: x) for name in ("gate", "strength", "sharpness")},
-    "shift": Source("shift", lambda _, shift, __: shift.flatten(2)),
+    **{
+        name: Source(name, lambda _, x, __: x)
+        for name in ("gate", "shift", "strength", "sharpness")
+    },
     "erase": Source("erase", lambda _, erase, __: erase.mean(-1)),
     "focus": Source("weighting", lambda _, weighting, __: weighting.amax(-1)),
     "row": Source("weighting", lambda _, weighting, __: weighting.argmax(-1)),
@@ -205,9 +207,7 @@ SOURCES = {
     "wrong_bits": Source("logits", lambda episode, logits, _: wrong_bits(logits, episode)),
 }
 FROM_EPISODE: dict[str, Callable[[Episode], Tensor]] = {
-    "phase": lambda episode: (
-        episode.phase[..., None] == torch.arange(len(PHASES), device=episode.phase.device)
-    ),
+    "phase": lambda episode: episode.phase,
     "due": lambda episode: episode.source != NONE,
     "scored": lambda episode: episode.mask,
     "target": lambda episode: episode.targets,
