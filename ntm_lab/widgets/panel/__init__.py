@@ -13,6 +13,7 @@ import streamlit as st
 CSS, JS = (
     Path(__file__).with_name(f"panel.{kind}").read_text(encoding="utf-8") for kind in ("css", "js")
 )
+HTML = '<div class="panel"></div>'
 Node = dict[str, Any] | str
 
 
@@ -41,6 +42,6 @@ def panel(*nodes: Node | None, key: str, on_action: Callable[[str], object] | No
         if on_action and (action := st.session_state[key].get("action")) is not None:
             on_action(action)
 
-    st.components.v2.component("ntm_lab_panel", html="<div></div>", css=CSS, js=JS)(
+    st.components.v2.component("ntm_lab_panel", html=HTML, css=CSS, js=JS)(
         key=key, data=element("div.panel", *nodes), on_action_change=act
     )

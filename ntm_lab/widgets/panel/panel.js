@@ -28,7 +28,7 @@ function patch(target, node) {
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {
-  const root = parentElement.querySelector(".panel") ?? parentElement.querySelector("div");
+  const root = parentElement.querySelector(".panel");
   patch(root, data);
   root.onclick = (event) => {
     const action = event.target.closest("[data-action]")?.dataset.action;

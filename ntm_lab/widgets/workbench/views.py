@@ -1,6 +1,7 @@
 """The tabs under the constraints. Only the open one is worked out, which keeps typing quick."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ntm import Machine
 from ntm_base.messages import Message, _
@@ -31,7 +32,13 @@ def open_view(view: str) -> None:
 
 
 def views(draft: Draft, report: Report | None, machine: Machine, reference: str) -> None:
-    view, workspace = _tabs(), draft.workspace
+    view, tab = _tabs()
+    with tab:
+        _draw(view, draft, report, machine, reference)
+
+
+def _draw(view: str, draft: Draft, report: Report | None, machine: Machine, reference: str) -> None:
+    workspace = draft.workspace
     if view in ("training", "comparison", "gradients"):
         experiments = Experiment.all_in(workspace)
         if not experiments:
@@ -57,18 +64,18 @@ def views(draft: Draft, report: Report | None, machine: Machine, reference: str)
         st.code(report.guide.program.translation, None, height=HEIGHT)
 
 
-def _tabs() -> str:
+def _tabs() -> tuple[str, DeltaGenerator]:
     """The open view, which is kept in the address so that it outlives a reload."""
     view = st.query_params.get("view", "")
     view = view if view in VIEWS else next(iter(VIEWS))
     by_title = {str(title): name for name, title in VIEWS.items()}
     st.session_state["rules.view"] = str(VIEWS[view])
-    st.tabs(
+    tabs = st.tabs(
         list(by_title),
         key="rules.view",
         on_change=lambda: open_view(by_title[st.session_state["rules.view"]]),
     )
-    return view
+    return view, tabs[list(VIEWS).index(view)]
 
 
 def _patterns(report: Report, reference: str, rules: str) -> None:

@@ -50,7 +50,7 @@ def check(draft: Draft, machine: Machine) -> Checked:
 
 def editors(draft: Draft, checked: Checked) -> None:
     rule_set = draft.read()
-    for part, file, height in (("facts", "facts.kfb", 170), ("rules", "rules.krb", 400)):
+    for part, file, height in (("facts", "facts.kfb", 186), ("rules", "rules.krb", 372)):
         editor(
             getattr(rule_set, part),
             f"{part}.{draft.name.encode().hex()}",  # not every name makes a legal key
