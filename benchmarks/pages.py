@@ -40,7 +40,7 @@ def first_point(page: Page, seed: int) -> float:
     page.keyboard.press("Enter")
     page.wait_for_timeout(1000)
     old = page.evaluate(f"{CURVE} ?? 0")
-    seconds = time_click(page, "button", "play_arrow Train", f"({CURVE} ?? {old}) !== {old}")
+    seconds = time_click(page, "button", "Train", f"({CURVE} ?? {old}) !== {old}")
     page.get_by_text("Solved:").wait_for()
     return seconds
 

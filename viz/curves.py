@@ -21,7 +21,7 @@ MEASURES = {
     "cross_entropy_bits": Message("cross-entropy bits per sequence"),
 }
 CHANCE = {"wrong_bits": 0.5, "cross_entropy_bits": 1.0}  # for each bit of the answer
-FLOOR = 1e-6  # a logarithmic axis cannot show a loss of 0
+FLOOR = 1e-5  # a logarithmic axis cannot show a loss of 0
 LOGARITHMIC = {"type": "log", "dtick": 1, "exponentformat": "power"}
 
 
@@ -87,7 +87,7 @@ def against_length(
 
 
 def answers(
-    target: ArrayLike, outputs: Mapping[str, ArrayLike], row_height: int = 104
+    target: ArrayLike, outputs: Mapping[str, ArrayLike], row_height: int = 112
 ) -> go.Figure:
     """Each machine's output, [step, bit], under the target, with its wrong bits marked."""
     wanted = np.asarray(target)
@@ -111,7 +111,7 @@ def answers(
         place = {"xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "bottom"}
         text = html.escape(counted if index else name, quote=False)
         titles.append({"text": text, "x": 0, "y": top, "showarrow": False, **place})
-        domain = [top - 0.72 / len(panels), top]
+        domain = [top - 0.7 / len(panels), top]
         axes[f"yaxis{axis}"] = {"domain": domain, "visible": False, "autorange": "reversed"}
     steps = _axis(_("answer step"), anchor=f"y{axis}", showgrid=False)
     height = row_height * len(panels) + 40
@@ -135,7 +135,8 @@ def _spread(groups: Groups, across: str, title: str, measure: str, height: int) 
                 _line(*outline, colour, mode="none", legendgroup=label, showlegend=False, **band)
             )
         mode = "lines+markers" if len(x) < 16 else "lines"
-        lines.append(_line(x, np.median(y, 0), colour, name=name, legendgroup=label, mode=mode))
+        look = {"name": name, "legendgroup": label, "mode": mode, "cliponaxis": False}
+        lines.append(_line(x, np.median(y, 0), colour, **look))
     lines += _baselines(groups, across, measure)
     axes = {
         "xaxis": _axis(title, rangemode="tozero"),

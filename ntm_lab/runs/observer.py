@@ -31,7 +31,7 @@ FIRST_GAP = 4  # updates between snapshots, at first
 GROWTH = 0.15  # and later, this share of the updates so far
 SNAPSHOT_BYTES = 8 * MEGABYTE  # for one run. A large machine has fewer snapshots.
 BATCH = 8  # sequences examined at each
-SCORED = 32  # sequences scored at each, the same ones every time
+SCORED = 16  # sequences scored at each, the same ones every time
 FRESH_SEED = 2**40  # no check in training draws from it
 
 

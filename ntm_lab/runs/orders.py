@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from symbolic import RuleSet
-
 from ntm import Task
 from ntm.card import RuleText, TaskName
 from ntm.recipe import Recipe
@@ -18,6 +16,7 @@ from ntm_lab.rules import library
 from ntm_lab.runs.job import MAX_NAME
 from ntm_lab.runs.settings import RunSettings
 from ntm_lab.tasks import find_task, task_names
+from symbolic import RuleSet
 
 NO_RULES = "none"
 ARCHITECTURES: dict[str, tuple[Message, dict[str, Any]]] = {
@@ -28,6 +27,8 @@ ARCHITECTURES: dict[str, tuple[Message, dict[str, Any]]] = {
         {"machine.controller": "lstm", "machine.read_heads": 0, "machine.write_heads": 0},
     ),
 }
+# With no memory to lean on, the few units of a fast preset would make it a straw man.
+FAST_PLAIN = {"machine.units": 128, "optimiser.rate": 0.01, "optimiser.decay": 0.5}
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Order:
             recipe = library.recipe_for(RuleSet(rules.facts, rules.rules), recipe)
         if self.architecture:
             recipe = recipe.changed(_pick(ARCHITECTURES, self.architecture)[1])
+        if (self.preset, self.architecture) == ("fast", "plain"):
+            recipe = recipe.changed(FAST_PLAIN)
         exact = {"optimiser.updates": self.updates, "goal.stop": False}
         return recipe.changed(self.changes | ({} if self.updates is None else exact))
 

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-import torch
 from pydantic import Field
 
-from ntm import Machine, devices
+from ntm import devices
 from ntm.card import RuleText, TaskName
 from ntm.kernels.plan import WIDTH, Plan
 from ntm.recipe import Recipe
@@ -63,12 +62,11 @@ class RunSettings(JobSettings):
                 outputs=task.output_size,
             )
         devices.choose(self.device, recipe)
-        with torch.device("meta"):  # shapes without memory
-            workspace.check_weights(sum(w.numel() for w in Machine(config).parameters()))
+        plan = Plan(config, max(config.rows, recipe.training_rows or 1))
+        workspace.check_weights(sum((x + 1) * y for _, _, x, _, y in plan.links.tolist()))
         # The backward pass needs all that every step computed, for whole blocks of sequences.
         steps = task.episode(task.lengths[1], 16, np.random.default_rng(0)).inputs.shape[1]
-        frame = Plan(config, max(config.rows, recipe.training_rows or 1)).frame_size
-        needed = 4 * steps * frame * max(WIDTH, recipe.batch_size)
+        needed = 4 * steps * plan.frame_size * max(WIDTH, recipe.batch_size)
         if needed > workspace.limits.working_memory:
             raise UserError(
                 "one update would need {size:,.0f} MB, and the limit here is {limit:,.0f} MB. "

@@ -18,7 +18,7 @@ from ntm_lab.widgets.runs import chart, watch
 from ntm_lab.widgets.sweeps import csv_button, runs_table
 from viz import curves
 
-HEIGHT = 275
+HEIGHT = 262
 SHOWN_AT_FIRST = 4
 MAX_LENGTH = 500
 
@@ -120,7 +120,7 @@ def manage_runs(workspace: Workspace, runs: Sequence[Run]) -> None:
     rows, actions = sweeps.table(runs), st.container(horizontal=True, vertical_alignment="center")
     # A selection is row numbers, so it must not outlive this list of runs.
     key = f"runs.{hash(tuple(runs))}"
-    picked = runs_table(rows, key, on_select="rerun", selection_mode="multi-row", height=540)
+    picked = runs_table(rows, key, 18, on_select="rerun", selection_mode="multi-row")
     chosen = [runs[row] for row in picked.selection.rows]
     with actions:
         csv_button(rows, "runs")

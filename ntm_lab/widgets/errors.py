@@ -15,7 +15,7 @@ def plain(text: object) -> str:
     """Text that reads the same after Markdown: no emphasis, link, image, formula or emoji."""
     escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
     # Streamlit finds addresses and :shortcodes: after it has undone the escapes.
-    escaped = re.sub(r"(\\[:@]|(?i:www)(?=\\\.))", rf"\1{WORD_JOINER}", escaped)
+    escaped = re.sub(r"(\\[:@](?=\w|\\[/+_]|\\-1)|(?i:www)(?=\\\.))", rf"\1{WORD_JOINER}", escaped)
     return escaped.replace("\n", "  \n")
 
 

@@ -64,7 +64,7 @@ def sweep_results(runs: Sequence[Run]) -> None:
                 icon=":material/monitoring:",
                 query_params={"group": runs[0].group},
             )
-        runs_table(rows, "sweep.table", height=230)
+        runs_table(rows, "sweep.table", 8)
 
     watch(runs, draw, slower=4)
 
@@ -74,7 +74,7 @@ def csv_button(rows: Sequence[sweeps.Row], name: str) -> None:
     st.download_button("CSV", data, f"{name}.csv", on_click="ignore", icon=":material/download:")
 
 
-def runs_table(rows: Sequence[sweeps.Row], key: str, **look: Any) -> Any:
+def runs_table(rows: Sequence[sweeps.Row], key: str, most_rows: int, **look: Any) -> Any:
     number = st.column_config.NumberColumn
     columns = {
         "run": None,
@@ -101,6 +101,7 @@ def runs_table(rows: Sequence[sweeps.Row], key: str, **look: Any) -> Any:
         hide_index=True,
         placeholder="",
         row_height=28,
+        height=37 + 28 * min(len(rows), most_rows),
         key=key,
         **look,
     )

@@ -79,7 +79,7 @@ def test_a_run_that_paused_itself_is_finished_by_resume(ntm_lab):
         ("train cpy --out m", "no task cpy"),
         ("train --out m", "name a task"),
         ("train copy --out .", "this is a folder"),
-        ("train copy --out m --preset quick", "fast, paper"),
+        ("train copy --out m --preset quick", "one of fast"),
         ("train copy --out m --rules missing", "missing"),
         ("train copy --out m --set machine.unit=3", "machine.unit"),
         ("train copy --out m --set units", "NAME=VALUE"),
