@@ -17,12 +17,12 @@ from ntm_lab.runs.workspace import Workspace
 from symbolic import RuleSet
 
 GROUP = "retrain-"
-QUICK = 32_000  # sequences at most, in a recipe that takes seconds
+BUDGET = 12_000  # updates, over all the seeds of one side
 
 
 def default_seeds(recipe: Recipe) -> int:
     """One seed can mislead, so use several where that costs only seconds."""
-    return 5 if recipe.optimiser.updates * recipe.batch_size <= QUICK else 1
+    return max(1, min(5, BUDGET // recipe.optimiser.updates))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from ntm_lab.tasks import task_of
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.panel import Node, element, panel
 from ntm_lab.widgets.proofs import proof_node
+from symbolic.terms import operand
 
 MAX_SOLUTIONS = 20
 OWN_FACTS = {
@@ -58,11 +59,16 @@ def _answer(report: Report, goal: str) -> list[Node]:
     program = report.guide.program
     solutions = program.solve(goal)
     if not solutions:
-        missing = program.why_not(goal)
-        said = element("p.bad", _("No. The proof stops here:") if missing else _("No."))
-        return [said, proof_node(missing)] if missing else [said]
-    nodes = [element("p.good", _("Yes. Solutions: {n}.", n=len(solutions)))]
+        failure = program.failure(goal)
+        if failure is None:
+            return [element("p.bad", _("No."))]
+        said = _("No. What is missing is {premise}.", premise=failure.cause().text)
+        return [element("p.bad", said), proof_node(failure)]
+    nodes = [element("p", _("Solutions: {n}.", n=len(solutions)))]
     for solution in solutions[:MAX_SOLUTIONS]:
-        values = ", ".join(f"{name} = {value}" for name, value in solution.bindings.items())
-        nodes += [element("p", element("b", values)), proof_node(solution.tree)]
+        said = ", ".join(f"{name} = {operand(value)}" for name, value in solution.bindings.items())
+        if solution.guards:
+            condition = ", ".join(map(str, solution.guards))
+            said = _("{values} (at steps where {condition})", values=said, condition=condition)
+        nodes += [element("p", element("b", said)), proof_node(solution.tree)]
     return nodes

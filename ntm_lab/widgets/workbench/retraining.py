@@ -66,7 +66,7 @@ def training_view(workspace: Workspace, experiment: Experiment) -> None:
     first = experiment.ruled[0]
     verdict_line(workspace, experiment)
     live_run(workspace, first, "retrained", height=200)
-    st.caption(_("Error patterns while {run} trained", run=plain(first.name)))
+    st.caption(_("Error patterns in the training of {run}", run=plain(first.name)))
     watch([first], partial(run_patterns, first), slower=4)
 
 

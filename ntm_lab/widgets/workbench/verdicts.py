@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from statistics import mean
 
 import streamlit as st
 
@@ -76,7 +77,13 @@ def _say(workspace: Workspace, experiment: Experiment, length: int) -> None:
         length=length,
         **counts,
     )
-    st.markdown(f"**{text}**")
+    means = [
+        f"{mean(v.wrong_bits for v in side):.3g}" if side else "–" for side in (ruled, controls)
+    ]
+    bits = _(
+        "Wrong bits for each sequence: {ruled} against {control}.", ruled=means[0], control=means[1]
+    )
+    st.markdown(f"**{text}**  \n:gray[:small[{bits}]]")
 
 
 def _verdicts(

@@ -1,0 +1,80 @@
+import random
+import re
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from ntm_lab.rules.bundle import unpack
+from ntm_lab.rules.drafts import Draft
+from ntm_lab.rules.library import find
+from ntm_lab.runs.workspace import Workspace
+
+
+@pytest.fixture
+def draft(request, server, server_home, page):
+    """A copy of the copy rules under a name of its own, open on the Rules page."""
+    workspace, name = Workspace(server_home / "own"), request.node.name[5:45]
+    workspace.save_rule_set(name, find("copy"))
+    page.goto(f"{server}/rules?rules={name}")
+    expect(page.locator(".total")).to_be_visible()
+    return Draft(workspace, name)
+
+
+def test_typing_survives_mistakes_an_input_method_and_a_reload(page, draft):
+    facts, loss = page.get_by_label("facts.kfb"), page.locator(".total")
+    before, good = facts.input_value(), loss.inner_text()
+    facts.click()
+    page.keyboard.press("Control+End")
+    pauses = random.Random(0)  # about as long as the editor's own, so that answers cross keys
+    for letter in "crc(1, ":
+        page.keyboard.type(letter)
+        page.wait_for_timeout(pauses.choice([10, 160, 300]))
+    line = before.count("\n") + 1
+    expect(page.locator(".editor.wrong .message")).to_contain_text(f"facts.kfb, line {line}:")
+    expect(page.get_by_text("the last good result")).to_be_visible()
+    assert loss.inner_text() == good
+    expect(page.get_by_role("button", name="Retrain with")).to_be_disabled()
+
+    browser = page.context.new_cdp_session(page)
+    browser.send("Input.imeSetComposition", {"text": "zuo", "selectionStart": 3, "selectionEnd": 3})
+    page.wait_for_timeout(300)
+    assert "zuo" not in draft.read().facts
+    browser.send("Input.insertText", {"text": "左"})
+    page.keyboard.type(")")
+    page.reload()
+    expect(facts).to_have_value(before + "crc(1, 左)")
+    expect(page.get_by_role("button", name="Retrain with")).to_be_enabled()
+    expect(page.locator(".editor.wrong")).to_have_count(0)
+
+
+def test_a_rule_is_built_explained_switched_off_and_saved_without_typing(page, draft):
+    page.get_by_role("button", name="Add rule").click()
+    row = page.locator("details").filter(has_text="During input, the read head moves +1")
+    expect(row.locator(".meter")).to_have_text("100%")
+    assert "shift(read0, input, 1, X)" in page.get_by_label("rules.krb").input_value()
+    row.get_by_text("why").click()
+    expect(row.locator("li code.bad").last).to_contain_text(">= 0.99")
+
+    row.get_by_role("switch").click()
+    expect(row.get_by_role("switch")).not_to_be_checked()
+    assert float(page.locator(".total").inner_text()) < 0.1
+    edited = draft.read()
+    assert "off(read0_input_shift)" in edited.facts
+
+    page.locator(".st-key-rules-files button").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download this rule set").click()
+    assert unpack({"set.zip": download.value.path().read_bytes()}) == edited
+    page.get_by_label("Name", exact=True).fill("我的 <b>rules</b>")
+    page.get_by_role("button", name="save Save").click()
+    page.wait_for_url("**/rules?*%E6%88%91*")
+    assert draft.workspace.rule_set("我的 <b>rules</b>") == edited
+
+
+def test_a_link_adds_its_rule_once(page, server, draft):
+    line = "constraint linked: G >= 0.5 :- gate(write0, output, G)."
+    page.goto(f"{server}/rules?{urlencode({'rules': draft.name, 'add': line})}")
+    expect(page.get_by_role("switch", name="linked")).to_be_checked()
+    expect(page).not_to_have_url(re.compile("add="))
+    assert draft.read().rules.count(line) == 1

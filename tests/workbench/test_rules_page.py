@@ -1,0 +1,112 @@
+import json
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from ntm_base.messages import UserError
+from ntm_lab.paths import APP_FOLDER
+from ntm_lab.rules.drafts import Draft
+from ntm_lab.rules.experiment import Experiment, difference
+from ntm_lab.rules.library import find, shipped, with_settings
+from ntm_lab.rules.report import report_on
+from ntm_lab.runs.execute import execute
+from ntm_lab.runs.workspace import Workspace
+from symbolic import RuleSet
+
+
+def open_page(**query):
+    page = AppTest.from_file(APP_FOLDER / "pages" / "rules.py", default_timeout=120)
+    page.query_params.update(query)
+    assert not page.run().exception
+    return page
+
+
+def panels(page):
+    """All that the page's panels and editors were given to show."""
+    shown = [json.loads(element.proto.json) for element in page.get("bidi_component")]
+    return json.dumps(shown, ensure_ascii=False)
+
+
+@pytest.fixture
+def retrain(monkeypatch):
+    """Start an experiment whose runs train here and now, in place of a worker."""
+
+    def start(workspace, settings):
+        run = workspace.create(settings)
+        run.claim()
+        execute(run)
+        run.release()
+        return run
+
+    def experiment(rule_set, start_from=None):
+        workspace = Workspace.own()
+        short = {"optimiser.updates": 3, "optimiser.rate": 1e-06, "goal.sequences": 8}
+        report = report_on(with_settings(rule_set, short), workspace.machine("copy"))
+        return Experiment.start(workspace, "copy", report, 1, start_from)
+
+    monkeypatch.setattr(Workspace, "start", start)
+    return experiment
+
+
+def test_a_control_differs_only_in_having_no_rules_and_the_verdict_counts_both(retrain):
+    scratch = retrain(find("copy_every_second_row"))
+    ruled, control = (run.settings.model_dump() for run in scratch.runs)
+    assert {name for name in ruled if ruled[name] != control[name]} == {"name", "rules", "watch"}
+    assert control["recipe"]["machine"]["shift_range"] == 2
+    page = open_page(view="comparison")
+    assert "0 of 1 right at length 120; without rules, 0 of 1." in page.markdown[0].value
+
+    retrain(find("copy_backward"), start_from="copy")
+    page = open_page(view="comparison")
+    assert "1 of 1 right at length 120; without rules, 1 of 1." in page.markdown[0].value
+    assert "breaks your rule" in panels(page)
+    page.number_input(key="verdict.length.120").set_value(140).run()
+    assert "0 of 1 right at length 140" in page.markdown[0].value
+    assert "out of memory rows" in panels(page)
+    next(box for box in page.selectbox if box.label == "Compare with").set_value(
+        scratch.group
+    ).run()
+    assert "-stride(2)\n" in page.code[0].value
+
+
+def test_the_difference_between_two_sets_is_the_lines_that_changed():
+    copy = find("copy")
+    turned = RuleSet(copy.facts.replace("direction(1)", "direction(-1)"), copy.rules)
+    changed = [line for line in difference(copy, turned).split("\n")[3:] if line[0] in "+-"]
+    assert changed == ["-direction(1)", "+direction(-1)"]
+
+
+def test_settings_are_kept_in_the_rule_set_and_outlive_the_session():
+    page = open_page()
+    page.select_slider(key="setting.guidance.weight").set_value(1.0).run()
+    page.radio(key="setting.guidance.flow").set_value("update_gate").run()
+    page.toggle(key="setting.ramp").set_value(True).run()
+    page.number_input(key="setting.guidance.ramp.end").set_value(300).run()
+    workspace = Workspace.own()
+    guidance = report_on(Draft(workspace, "copy").read(), workspace.machine("copy")).recipe.guidance
+    assert (guidance.weight, guidance.flow, guidance.ramp.end) == (1, "update_gate", 300)
+    page = open_page()
+    page.toggle(key="setting.ramp").set_value(False).run()
+    assert "ramp" not in Draft(workspace, "copy").read().facts
+
+
+def test_a_failed_goal_names_the_missing_fact():
+    Workspace.own().save_rule_set(
+        "mine", RuleSet("fast(hare)\nsteady(tortoise)", "wins(X) :- fast(X), steady(X).")
+    )
+    page = open_page(rules="mine", view="goal")
+    page.text_input(key="goal").set_value("wins(hare)").run()
+    assert "What is missing is facts.steady(hare)." in panels(page)
+
+
+@pytest.mark.parametrize("name", shipped())
+def test_every_shipped_set_opens_on_the_copy_machine_without_a_mistake(name):
+    page = open_page(rules=name, view="facts")
+    assert '"mark": {' not in panels(page)
+    assert not next(button for button in page.button if "Retrain" in button.label).disabled
+
+
+def test_settings_cannot_ask_for_a_machine_that_would_stall_the_page():
+    huge = with_settings(find("copy"), {"machine.units": 1024, "machine.layers": 4})
+    with pytest.raises(UserError, match="large machine"):
+        report_on(huge, Workspace.own().machine("copy"))
