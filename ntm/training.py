@@ -127,7 +127,14 @@ class Training:
         rng = np.random.default_rng([self.seed, 2, update])
         low, high = self.task.lengths
         length = int(rng.integers(min(low, self.longest), min(high, self.longest) + 1))
-        episode = self.task.episode(length, self.recipe.batch_size, rng)
+        task, size = self.task, self.recipe.batch_size
+        if self.recipe.sparse_share:
+            items = task.draw_items(length, size, rng)
+            bits = items[: round(size * self.recipe.sparse_share), :, : task.bits]
+            bits *= rng.random(bits.shape) < rng.random((len(bits), 1, 1))
+            episode = task.lay_out(items, **task.draw_options(length, size, rng))
+        else:
+            episode = task.episode(length, size, rng)
         return episode if self.device == "cpu" else graphs.upload(episode, self.device)
 
     def forward(self, batch: Episode) -> tuple[Tensor, Tensors]:

@@ -26,6 +26,7 @@ class Copy(Task):
             "guidance.weight": 0.3,
             "goal": {"every": 250, "settle_below": 0.0003},
             "batch_size": 24,
+            "sparse_share": 0.25,
             "training_rows": 25,  # an odd ring, so that a head in strides of two still has room
         }
         large = {  # enough work in each step to keep a GPU busy
@@ -34,6 +35,7 @@ class Copy(Task):
             "optimiser": {"updates": 2000, "rate": 0.01, "clip_at": 0.005},
             "goal": {"every": 250, "settle_below": 0.0003},
             "batch_size": 256,
+            "sparse_share": 0.25,
         }
         return {
             "fast": self.recipe(fast),
