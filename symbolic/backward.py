@@ -29,8 +29,13 @@ MAX_EQUATIONS = 3
 MAX_DEGREE = 4
 MAX_PARTS = 60
 SOLVABLE = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
-    **{"**": operator.pow, "neg": operator.neg, "sqrt": sympy.sqrt},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": operator.pow,
+    "neg": operator.neg,
+    "sqrt": sympy.sqrt,
 }
 Values = dict[Leaf, int | float]
 

@@ -8,7 +8,7 @@ from pyke.pattern import pattern_literal
 from ntm_base.messages import Place, UserError
 from symbolic.knowledge import Knowledge
 from symbolic.model import Relation
-from symbolic.prover import UnboundError, special_refused
+from symbolic.refusals import UnboundError, special_refused
 from symbolic.syntax import Compute, Goal, Premise, Rule, variables_of, walk
 
 LONGEST_WORD = 60  # characters that are compared when looking for a near name
@@ -24,12 +24,15 @@ def refuse_commands(knowledge: Knowledge) -> None:
     """Refuse PyKE's commands even in a rule that is never tried."""
     for rule in knowledge.all_rules:
         for goal, _ in walk(rule.premises):
-            if isinstance(goal, Goal) and goal.base == "special":
-                if goal.name != "claim_goal" or not rule.head:
-                    raise special_refused(goal.name, goal.place)
+            if not isinstance(goal, Goal) or goal.base != "special":
+                continue
+            if goal.name != "claim_goal" or not rule.head:
+                raise special_refused(goal.name, goal.place)
 
 
 def mistakes(knowledge: Knowledge) -> Iterator[UserError]:
+    premises = [premise for rule in knowledge.all_rules for premise, _ in walk(rule.premises)]
+    called = {"constraint", *(goal.name for goal in premises if isinstance(goal, Goal))}
     for rule in knowledge.all_rules:
         yield from mistakes_in(rule.premises, knowledge, knowledge.root_of(rule))
         yield from _unbound(rule)
@@ -37,9 +40,10 @@ def mistakes(knowledge: Knowledge) -> Iterator[UserError]:
             yield UserError(
                 "a constraint concludes constraint(name, $ok), with two arguments.", rule.head.place
             )
-        elif rule.head and nearest(str(rule.head.name), ["constraint"], 0.85):
-            if rule.head.name not in ("constraint", "constraints", "constrained"):
-                yield _did_you_mean(str(rule.head.name), "constraint", rule.head.place)
+        elif rule.head and rule.head.name not in called:  # PyKE would never try this rule
+            name = str(rule.head.name)
+            if len(rule.head.args) == 2 and nearest(name, ["constraint"], 0.8):
+                yield _did_you_mean(name, "constraint(name, $ok)", rule.head.place)
 
 
 def mistakes_in(

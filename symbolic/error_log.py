@@ -86,7 +86,7 @@ class ErrorLog:
         update: int = 0,
         example: Mapping[str, Any] | None = None,
     ) -> None:
-        """Of `checked` samples, `count` failed. Report a count of 0 too: it is how a trend falls."""
+        """Of `checked` samples, `count` failed. Report 0 too: that is how a trend falls."""
         key = _key(kind, constraint, where)
         if key not in self._patterns:
             if not count:

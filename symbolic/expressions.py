@@ -14,14 +14,13 @@ from symbolic.operations import FUNCTIONS, METHODS, TYPES, any_of, apply, call_m
 from symbolic.unknowns import Unknown, combine
 
 MAX_HEIGHT = 150
-SIGNS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"},
-    **{ast.Mod: "%", ast.Pow: "**", ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "~"},
-    **{ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"},
-    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
-    **{ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"},
-    **{ast.And: "and", ast.Or: "or", ast.Not: "not"},
-}
+SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**"}
+SIGNS |= {ast.FloorDiv: "//", ast.Mod: "%", ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "~"}
+SIGNS |= {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"}
+SIGNS |= {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
+SIGNS |= {ast.In: "in", ast.NotIn: "not in", ast.Is: "is", ast.IsNot: "is not"}
+SIGNS |= {ast.And: "and", ast.Or: "or", ast.Not: "not"}
+TAKE_A_FUNCTION = ("map", "filter")  # as their first argument; so does the keyword `key`
 PARTS = (ast.Load, ast.Store, ast.Starred, ast.comprehension, ast.keyword, *SIGNS)
 
 
@@ -33,7 +32,10 @@ class Evaluator:
         self.locals: dict[str, Any] = dict(TYPES)
 
     def value(self, node: ast.AST) -> Any:
-        return self.budget.admit(HANDLERS[type(node)](self, node))
+        self.budget.steps -= 1
+        value = HANDLERS[type(node)](self, node)
+        small = type(value) in (bool, float) or (type(value) is int and value.bit_length() < 64)
+        return value if small else self.budget.admit(value)
 
     def name(self, node: ast.Name) -> Any:
         return self.locals[node.id] if node.id in self.locals else self.look_up(node.id[1:])
@@ -48,6 +50,10 @@ class Evaluator:
         return any_of(SIGNS[type(node.op)], map(self.value, node.values))
 
     def compare(self, node: ast.Compare) -> Any:
+        if len(node.ops) == 1:
+            sign = SIGNS[type(node.ops[0])]
+            return apply(sign, self.value(node.left), self.value(node.comparators[0]))
+
         def links(left: Any) -> Iterator[Any]:
             for op, comparator in zip(node.ops, node.comparators, strict=True):
                 right = self.value(comparator)
@@ -81,11 +87,31 @@ class Evaluator:
         return slice(*(part and self.value(part) for part in (node.lower, node.upper, node.step)))
 
     def call(self, node: ast.Call) -> Any:
-        args = self.budget.admit(self.items(node.args))
-        if isinstance(node.func, ast.Attribute):
-            return call_method(self.value(node.func.value), node.func.attr, args)
-        options = {option.arg: self.value(option.value) for option in node.keywords if option.arg}
-        return FUNCTIONS[ast.unparse(node.func)](*args, **options)
+        if not isinstance(node.func, ast.Name):
+            method: Any = node.func
+            args = self.budget.admit(self.items(node.args))
+            return call_method(self.value(method.value), method.attr, args)
+        skip = node.func.id in TAKE_A_FUNCTION
+        args = [*map(self.function, node.args[:skip]), *self.items(node.args[skip:])]
+        options = {
+            str(option.arg): (self.function if option.arg == "key" else self.value)(option.value)
+            for option in node.keywords
+        }
+        return FUNCTIONS[node.func.id](*self.budget.admit(args), **options)
+
+    def function(self, node: Any) -> Callable[..., Any]:
+        """A function's name or a lambda. It goes straight to its caller, and is never a value."""
+        if isinstance(node, ast.Name):
+            return lambda *args: self.budget.admit(FUNCTIONS[node.id](*args))
+
+        def call(*args: Any) -> Any:
+            self.budget.spend(10)
+            names = [parameter.arg for parameter in node.args.args]
+            outer, self.locals = self.locals, self.locals | dict(zip(names, args, strict=True))
+            result, self.locals = self.value(node.body), outer
+            return result
+
+        return call
 
     def comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> list[Any]:
         outer, self.locals = self.locals, dict(self.locals)
@@ -104,7 +130,7 @@ class Evaluator:
                 yield from self.loop(clauses[1:]) if clauses[1:] else [None]
 
     def assign(self, target: ast.expr, value: Any) -> None:
-        self.budget.spend()
+        self.budget.spend(10)
         if isinstance(target, ast.Name):
             self.locals[target.id] = value
         elif isinstance(target, ast.Tuple | ast.List):
@@ -138,6 +164,7 @@ def vet(tree: ast.expr, variables: Mapping[str, str], place: Place) -> None:
     for name in names:
         name.id = variables.get(name.id, name.id)
     loop_variables = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    loop_variables |= {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
 
     def visit(node: ast.AST, height: int, types: bool = False) -> None:
         if height > MAX_HEIGHT:
@@ -169,7 +196,9 @@ def _is_allowed(node: ast.AST) -> bool:
     if isinstance(node, ast.Subscript | ast.Starred) and isinstance(node.ctx, ast.Store):
         return False
     if isinstance(node, ast.keyword):
-        return node.arg in ("reverse", "start")
+        return node.arg in ("reverse", "start", "default")
+    if isinstance(node, ast.Dict):
+        return None not in node.keys
     return type(node) in HANDLERS or isinstance(node, PARTS)
 
 
@@ -188,7 +217,15 @@ def _vet_call(node: ast.Call, place: Place) -> list[ast.AST]:
                 nearest=nearest,
             )
         raise _python(node.func, place)
-    return [*node.args, *node.keywords]
+    skip = node.func.id in TAKE_A_FUNCTION
+    keys = [option for option in node.keywords if option.arg == "key"]
+    parts: list[ast.AST] = [*node.args[skip:], *(o for o in node.keywords if o not in keys)]
+    for function in [*node.args[:skip], *(key.value for key in keys)]:
+        if isinstance(function, ast.Lambda) and not function.args.defaults:
+            parts.append(function.body)
+        elif not isinstance(function, ast.Name) or function.id not in FUNCTIONS:
+            raise _python(function, place)
+    return parts
 
 
 def _python(node: ast.AST, place: Place) -> UserError:

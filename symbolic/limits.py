@@ -6,12 +6,15 @@ from typing import Any
 from ntm_base.messages import Place, UserError
 
 SECONDS = 1.2  # of this thread's processor time, for one query
-MAX_DEPTH = 600  # goals within goals; PyKE itself overflows Python's stack before 500
+MAX_DEPTH = 600  # goals within goals, or tuples within tuples; PyKE's own stack ends sooner
 MAX_SIZE = 100_000  # items and characters in one value
+MAX_TRAFFIC = 10**8  # items and characters handled in a second, which bounds memory
 MAX_DIGITS = 3000  # in a whole number
 MAX_TERM = 400  # operations and operands in one term
-MAX_PROOFS = 5000  # of all constraints together
+MAX_PROOFS = 10_000  # of all constraints together
 STEPS_BETWEEN_LOOKS = 2000  # at the clock
+REMEMBERED = 10_000  # sizes of values
+CONTAINERS = {tuple, list, set, frozenset, dict}
 
 
 def too_large(place: Place | None = None) -> UserError:
@@ -24,6 +27,11 @@ def too_large(place: Place | None = None) -> UserError:
     )
 
 
+def allowance(rules: int, facts: int) -> float:
+    """Seconds for one query. A long text earns more, since proving all of it takes time."""
+    return round(SECONDS + min(1.0, rules / 1000 + facts / 20_000), 1)
+
+
 class Budget:
     """The time left to a query. Every loop that a rule can prolong spends from it."""
 
@@ -34,35 +42,49 @@ class Budget:
     def renew(self) -> None:
         self.deadline = time.thread_time() + self.seconds
         self.steps = STEPS_BETWEEN_LOOKS
+        self.measured: dict[int, tuple[Any, tuple[int, int]]] = {}
+        self.traffic = MAX_TRAFFIC * self.seconds
 
     def spend(self, steps: int = 1) -> None:
         self.steps -= steps
         if self.steps < 0:
+            self.traffic += self.steps
             self.steps = STEPS_BETWEEN_LOOKS
-            if time.thread_time() > self.deadline:
+            if self.traffic < 0 or time.thread_time() > self.deadline:
                 raise UserError(
-                    "the search was stopped after {seconds:g} s. "
+                    "the search takes more than its limit of {seconds:g} s. "
                     "Look for a loop with no end, or premises with too many combinations.",
                     seconds=self.seconds,
                 )
 
     def admit(self, value: Any) -> Any:
         """The value, if it is small enough to compare, hash and print. Repeats count each time."""
-        size, waiting = 0, [value]
-        while waiting:
-            part = waiting.pop()
-            if isinstance(part, int):
-                if part.bit_length() > MAX_DIGITS * 10 // 3:
-                    raise too_large()
-                size += part.bit_length() // 64
-            elif isinstance(part, str):
-                size += len(part)
-            elif isinstance(part, range):
-                size += len(part[: MAX_SIZE + 1])
-            elif isinstance(part, tuple | list | set | frozenset | dict):
-                size += len(part)
-                waiting.extend(part.items() if isinstance(part, dict) else part)
-            if size > MAX_SIZE:
-                raise too_large()
-        self.spend(1 + size)
+        self.spend(1 + self._measure(value)[0])
         return value
+
+    def _measure(self, value: Any) -> tuple[int, int]:
+        """Its size and its depth. No rule can change a value, so each is measured once."""
+        kind, size, depth = type(value), 0, 0
+        if kind is int:
+            size = value.bit_length() // 64
+            if size > MAX_DIGITS // 19:
+                raise too_large()
+        elif kind is str:
+            size = len(value)
+        elif kind is range:
+            size = len(value[: MAX_SIZE + 1])
+        elif kind in CONTAINERS:
+            if known := self.measured.get(id(value)):
+                return known[1]
+            for part in value.items() if kind is dict else value:
+                if type(part) is int and part.bit_length() < 64:
+                    continue
+                inner, below = self._measure(part)
+                size, depth = size + inner, max(depth, below)
+            size, depth = size + len(value), depth + 1
+            if len(self.measured) > REMEMBERED:
+                self.measured.clear()
+            self.measured[id(value)] = value, (size, depth)
+        if size > MAX_SIZE or depth > MAX_DEPTH:
+            raise too_large()
+        return size, depth

@@ -23,7 +23,7 @@ Array = Any  # a NumPy array or a tensor
 
 
 class Loss:
-    """Call it on a batch's tensors for the loss before λ."""
+    """Call it on a batch's tensors for the loss before λ. All leaves must share their axes."""
 
     def __init__(self, constraints: Sequence[Constraint], rounding: Rounding = "nearest") -> None:
         self.rounding = rounding
@@ -78,7 +78,7 @@ class _Bounds:
     def __call__(self, tensors: Tensors, granularity: Granularity) -> Tensor:
         sources = [tensors[name] for name in self.ranks]
         like, axes = sources[0], sources[0].ndim - next(iter(self.ranks.values()))
-        maths: Any = np if like.is_cpu else torch
+        maths: Any = np if _uses_numpy(like) else torch
         shapes = [source.shape[axes:] for source in sources]
         starts = [0, *accumulate(shape.numel() for shape in shapes)]
         key = (like.device, like.dtype, *shapes)
@@ -134,9 +134,13 @@ class _Bounds:
         return _Tables(table(pick), table(offset), table(least), table(weight), masks)
 
 
-def _array(tensor: Tensor) -> Array:
+def _uses_numpy(tensor: Tensor) -> bool:
     """On the CPU, NumPy does small sums several times faster than torch. The code is the same."""
-    return tensor.detach().numpy() if tensor.is_cpu else tensor.detach()
+    return tensor.is_cpu
+
+
+def _array(tensor: Tensor) -> Array:
+    return tensor.detach().numpy() if _uses_numpy(tensor) else tensor.detach()
 
 
 def _tensor(array: Array) -> Tensor:

@@ -12,6 +12,8 @@ from symbolic.terms import INTEGER_TOLERANCE
 from symbolic.unknowns import Unknown, combine, holds_unknown, misused
 
 MAX_SET = 2000  # members; whole numbers that hash alike make a set quadratic
+# In formatting, a width or a key that is used again multiplies the size.
+WIDE_FORMAT = re.compile(r"%[-+ #0-9.]{0,9}(\*|\(|[0-9]{3})|%[-+ #0-9.]{10}")
 
 
 def _at_most(size: float, limit: int = MAX_SIZE) -> None:
@@ -36,9 +38,8 @@ def _power(base: Any, exponent: Any) -> Any:
 
 
 def _remainder(left: Any, right: Any) -> Any:
-    if isinstance(left, str):  # formatting, where a width or a reused key multiplies the size
-        if re.search(r"%[-+ #0-9.]{0,9}(\*|\(|[0-9]{3})|%[-+ #0-9.]{10}", left):
-            raise too_large()
+    if isinstance(left, str) and WIDE_FORMAT.search(left):
+        raise too_large()
     return left % right
 
 
@@ -125,9 +126,11 @@ def _one(op: str, value: Any, /) -> Any:
     return apply(op, value)
 
 
-def _extreme(op: str, *values: Any) -> Any:
+def _extreme(op: str, *values: Any, **options: Any) -> Any:
     many = tuple(values[0]) if len(values) == 1 else values
-    return reduce(partial(apply, op), many) if holds_unknown(many) else OPERATORS[op](many)
+    if holds_unknown(many) and not options:
+        return reduce(partial(apply, op), many)
+    return OPERATORS[op](constant(many), **options)
 
 
 def _sum(values: Iterable[Any], start: Any = 0) -> Any:
@@ -186,6 +189,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "divmod": _on_constants(divmod),
     "sorted": _on_constants(sorted),
     "isinstance": _on_constants(isinstance),
+    "map": lambda function, *many: list(map(function, *many)),
+    "filter": lambda function, many: list(filter(function, many)),
     "reversed": lambda many: tuple(reversed(many)),
     "enumerate": lambda many, start=0: tuple(enumerate(many, start)),
     "zip": lambda *many: tuple(zip(*many, strict=False)),

@@ -118,15 +118,15 @@ class Reader:
         try:
             with _parsing:
                 tree = ast.parse(" ".join(words), mode="eval").body
+            vet(tree, {stand_in: f"${name}" for name, stand_in in names.items()}, self.place)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             text = " ".join(token.text for token in self.tokens)
             raise UserError("cannot read “{text}”.", self.place, text=text[:80]) from None
-        vet(tree, {stand_in: f"${name}" for name, stand_in in names.items()}, self.place)
         return Expression(tree, tuple(names))
 
     def _at_word(self) -> bool:
         named = self.tokens[self.at].kind == "name" and not keyword.iskeyword(self.peek())
-        return named and self.peek(1) != "("
+        return named and self.peek(1) != "(" and not (self.at and self.peek(-1) == ".")
 
     def _elements(self, allow_rest: bool) -> tuple[list[Pattern], variable | None]:
         """What stands between brackets, the opening one having been read."""

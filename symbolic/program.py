@@ -11,16 +11,18 @@ from pyke.pattern import pattern_literal
 
 from ntm_base.messages import Place, UserError
 from symbolic import checks
-from symbolic.constraints import check_on, doubts, prove_constraints, unsound
+from symbolic.constraints import check_on, prove_constraints
 from symbolic.derivation import Node, data, guards_of, leaves_in, steps, uses_in
+from symbolic.doubts import doubts, unsound
 from symbolic.knowledge import Facts, Knowledge
-from symbolic.limits import MAX_PROOFS, SECONDS
+from symbolic.limits import MAX_PROOFS, allowance
 from symbolic.model import Model
 from symbolic.parser import parse
 from symbolic.printing import literal, rule_text
 from symbolic.proofs import Constraint, Proof, Solution, Step
-from symbolic.prover import Prover, UnboundError
+from symbolic.prover import Prover
 from symbolic.pyke_adapter import Context
+from symbolic.refusals import UnboundError
 from symbolic.rule_set import RuleSet
 from symbolic.scanner import scan
 from symbolic.short_form import clause_tokens, read_body
@@ -44,7 +46,7 @@ class Program:
         model: Model | None = None,
         facts: Facts = (),
         strict: bool = True,
-        seconds: float = SECONDS,
+        seconds: float | None = None,
     ) -> None:
         self.files = rule_set.files if isinstance(rule_set, RuleSet) else dict(rule_set)
         self.strict = strict
@@ -53,25 +55,33 @@ class Program:
         checks.refuse_commands(self.knowledge)
         for mistake in checks.mistakes(self.knowledge) if strict else ():
             raise mistake
-        self._prover = Prover(self.knowledge, seconds)
+        usual = allowance(len(self.rules), sum(len(source.facts) for source in sources))
+        self._prover = Prover(self.knowledge, seconds or usual)
+        # Not cached_property: in Python 3.11 its one lock would make users wait for each other.
+        self._constraints: tuple[Constraint, ...] | None = None
+        self._warnings: tuple[UserError, ...] | None = None
         for mistake in unsound(self.constraints) if strict else ():
             raise mistake
 
     @classmethod
-    def of_files(cls, files: Mapping[str, str], seconds: float = SECONDS) -> "Program":
+    def of_files(cls, files: Mapping[str, str], seconds: float | None = None) -> "Program":
         """A plain PyKE program, from texts by file name. A file's stem names its base."""
         return cls(files, strict=False, seconds=seconds)
 
-    @cached_property
+    @property
     def constraints(self) -> tuple[Constraint, ...]:
-        return prove_constraints(self._prover)
+        if self._constraints is None:
+            self._constraints = prove_constraints(self._prover)
+        return self._constraints
 
-    @cached_property
+    @property
     def warnings(self) -> tuple[UserError, ...]:
         """What is legal but suspect, such as a constraint that never fires, or opposite bounds."""
-        found = [] if self.strict else [*self.mistakes, *islice(unsound(self.constraints), 5)]
-        found += islice(doubts(self._prover, self.constraints), MAX_WARNINGS)
-        return tuple({str(warning): warning for warning in found}.values())
+        if self._warnings is None:
+            found = [] if self.strict else [*self.mistakes, *islice(unsound(self.constraints), 5)]
+            found += islice(doubts(self._prover, self.constraints), MAX_WARNINGS)
+            self._warnings = tuple({str(warning): warning for warning in found}.values())
+        return self._warnings
 
     @property
     def mistakes(self) -> list[UserError]:
@@ -98,10 +108,11 @@ class Program:
         knowledge, sources = self.knowledge, self.knowledge.rule_bases.values()
 
         def text(rule: Rule) -> str:
-            root = knowledge.root_of(rule)
-            return rule_text(
-                rule, lambda g: g.base or (b := knowledge.base_of(g, root)) != root and b
-            )
+            def base_of(goal: Goal) -> object:
+                base = knowledge.base_of(goal, root := knowledge.root_of(rule))
+                return goal.base if base == root else base
+
+            return rule_text(rule, base_of)
 
         facts = [
             f"# in facts.kfb: {fact.name}({', '.join(map(literal, fact.args))})\n"

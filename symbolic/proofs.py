@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ntm_base.messages import Place
@@ -39,6 +40,11 @@ class Step:
             condition=None,
         )
 
+    @cached_property
+    def progress(self) -> int:
+        """How many steps of this tree hold."""
+        return self.holds + sum(child.progress for child in self.children)
+
     def walk(self, depth: int = 0) -> Iterator[tuple[int, "Step"]]:
         """This step and all under it, each with its depth."""
         yield depth, self
@@ -55,7 +61,7 @@ class Step:
         failed = [child for child in self.children if not child.holds]
         if not failed:
             return self
-        return max(failed, key=lambda child: sum(s.holds for _, s in child.walk())).cause()
+        return max(failed, key=lambda child: child.progress).cause()
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,23 +11,22 @@ from functools import partial
 from typing import Any
 
 from pyke.bc_rule import bc_rule
-from pyke.fc_rule import fc_rule
 
-from ntm_base.messages import Message, Place, UserError
+from ntm_base.messages import Place, UserError
 from symbolic import operations
 from symbolic.derivation import Node, Use, data, guards_of, leaves_in, step, steps
 from symbolic.expressions import Evaluator
+from symbolic.forward import ForwardChainer
 from symbolic.knowledge import Knowledge
 from symbolic.limits import MAX_DEPTH, Budget
-from symbolic.printing import goal_text
 from symbolic.proofs import Step
 from symbolic.pyke_adapter import Context, FactBase, new_engine
-from symbolic.syntax import Block, Compute, Goal, Pattern, Premise, Rule, walk
-from symbolic.terms import is_condition, leaves_of, show
+from symbolic.refusals import refuse_guards, special_refused, value_in
+from symbolic.syntax import Block, Compute, Goal, Pattern, Premise, Rule
+from symbolic.terms import is_condition, leaves_of
 from symbolic.unknowns import Unknown, hidden, not_a_condition
 
 Nodes = Generator[Node, None, None]
-Firing = Iterator[tuple[Goal, tuple[Any, ...]]]
 
 
 class Prover:
@@ -36,7 +35,6 @@ class Prover:
         self.place: Place | None = None  # of the premise being tried
         self.failures: list[Step] | None = None  # collected only while a failure is explained
         self.misses: dict[tuple[Goal, tuple[Any, ...]], None] = {}  # lookups that the model failed
-        self._woken: list[Firing] = []
         self._lock = threading.RLock()
         self.engine = new_engine(self._populate)
         with self.query():
@@ -71,7 +69,8 @@ class Prover:
             return
         nodes: list[Node] = []
         searches = [self._search(premises[0], context, given, nodes)]
-        failures, fresh, furthest = self.failures, True, ()
+        failures, fresh = self.failures, True
+        furthest: tuple[Step, ...] = ()
         try:
             while searches:
                 del nodes[len(searches) - 1 :]
@@ -83,9 +82,10 @@ class Prover:
                     searches.pop()
                     if fresh and getattr(premise, "required", False):
                         raise UserError("this premise is marked with ! but fails.", premise.place)
-                    if fresh and failures is not None and len(nodes) >= len(furthest):
+                    if fresh and failures is not None and len(nodes) + 1 >= len(furthest):
                         failed = self._failed(premise, context, tuple(failures[mark:]))
-                        furthest = (*steps(nodes), failed)
+                        if len(nodes) >= len(furthest) or failed.progress > furthest[-1].progress:
+                            furthest = (*steps(nodes), failed)
                 if failures:
                     del failures[mark:]
                 fresh = node is not None and len(searches) < len(premises)
@@ -131,7 +131,7 @@ class Prover:
             context.done()
 
     def value(self, premise: Compute, context: Context) -> Any:
-        return Evaluator(partial(_bound, context), self.budget).value(premise.expression.tree)
+        return Evaluator(partial(value_in, context), self.budget).value(premise.expression.tree)
 
     def _search(
         self, premise: Premise, context: Context, given: Premise | None, before: Sequence[Node]
@@ -148,12 +148,12 @@ class Prover:
         base, name = self.knowledge.base_of(goal, context.root), goal.name
         if not (isinstance(base, str) and isinstance(name, str)):
             base, name = (
-                x if isinstance(x, str) else _bound(context, x.name) for x in (base, name)
+                x if isinstance(x, str) else value_in(context, x.name) for x in (base, name)
             )
         if base == "special":
             if name != "claim_goal" or not context.depth:
                 raise special_refused(name, goal.place)
-            _refuse_guards(before, "special.claim_goal", goal.place)
+            refuse_guards(before, "special.claim_goal", goal.place)
         known = self.engine.knowledge_bases.get(self.knowledge.roots.get(base, base))
         if known is None:
             return
@@ -205,7 +205,7 @@ class Prover:
     def _block(self, block: Block, context: Context) -> Nodes:
         with closing(self.prove(block.premises, context)) as ways:
             for nodes in ways:
-                _refuse_guards(nodes, block.kind, block.place)
+                refuse_guards(nodes, block.kind, block.place)
                 if block.kind == "first":
                     yield Node(block, context, inner=nodes, leaves=leaves_in(nodes))
                     return
@@ -217,7 +217,7 @@ class Prover:
                     met = next(required, None)
                 if met is None:
                     return
-                _refuse_guards(met, block.kind, block.place)
+                refuse_guards(met, block.kind, block.place)
         if block.kind != "first":
             yield Node(block, context)
 
@@ -238,6 +238,7 @@ class Prover:
             for relation in knowledge.model.relations:
                 for row in relation.labelled_rows:
                     known.add_universal_fact(relation.name, hidden(row))
+        forward = ForwardChainer(self, engine)
         for base, source in knowledge.rule_bases.items():
             rules = engine.get_create(base, source.parent, source.excluded)
             for rule in knowledge.rules[base]:
@@ -245,24 +246,7 @@ class Prover:
                     body = partial(self.use, rule)
                     bc_rule(rule.name, rules, rule.head.name, body, None, rule.head.args, (), ())
                 else:
-                    watched = self._watched(rule, engine)
-                    triggers = [(g.base, g.name, g.args, g not in rule.premises) for g in watched]
-                    fc_rule(rule.name, rules, partial(self._wake, rule, watched), triggers, ())
-
-    def _watched(self, rule: Rule, engine: Any) -> list[Goal]:
-        """The goals of a forward rule, any of which a new fact may match."""
-        goals = [premise for premise, _ in walk(rule.premises) if isinstance(premise, Goal)]
-        for goal in goals:
-            named = isinstance(goal.base, str) and isinstance(goal.name, str)
-            if not named or goal.base in self.knowledge.roots:
-                raise UserError(
-                    "foreach takes facts with their base, as in facts.{goal}.",
-                    goal.place,
-                    goal=goal_text(goal),
-                )
-            if goal.base not in engine.knowledge_bases:
-                FactBase(engine, str(goal.base))
-        return goals
+                    forward.add(rule, rules)
 
     def _activate(self) -> None:
         """Activate the rule bases in the order given, as far as each extends the one before."""
@@ -270,80 +254,3 @@ class Prover:
             rules, active = self.engine.get_rb(name), self.engine.knowledge_bases.get(root)
             if active is None or rules.derived_from(active):
                 rules.activate()
-
-    def _wake(
-        self, rule: Rule, watched: list[Goal], _: object, matched: Any = None, index: int = 0
-    ) -> None:
-        """What PyKE calls to run a forward rule. The rules that a new fact wakes run before the
-        next fact is made, as in PyKE, but from a list: its own recursion overflows at 165."""
-        context = Context(self.budget, self.knowledge.root_of(rule))
-        context.bindings.update(matched.bindings if matched else {})
-        self._woken.append(self._fire(rule, context, watched[index] if matched else None))
-        if len(self._woken) > 1:
-            return
-        agenda = self._woken
-        while agenda:
-            goal, args = next(agenda[-1], (None, ()))
-            if goal is None:
-                agenda.pop()
-                continue
-            waiting = len(agenda)
-            facts = self.engine.get_ke(goal.base, goal.name)
-            self.budget.spend(10 + 5 * len(facts.fc_rule_refs))
-            facts.add_case_specific_fact(args)
-            agenda[waiting:] = reversed(agenda[waiting:])
-
-    def _fire(self, rule: Rule, context: Context, given: Goal | None) -> Firing:
-        for nodes in self.prove(rule.premises, context, given):
-            _refuse_guards(nodes, "foreach", rule.place)
-            masks = {mask for leaf in leaves_in(nodes) for mask in leaf.masks}
-            for goal in rule.assertions:
-                self.place = goal.place
-                args = self.budget.admit(tuple(_whole(arg, context) for arg in goal.args))
-                if masks and masks - {
-                    m for x in self._fact(goal, context, "").leaves for m in x.masks
-                }:
-                    raise UserError(
-                        "this fact would hold only where a model's fact does, which a forward rule "
-                        "cannot say. Write the rule with use and when."
-                    )
-                yield goal, args
-
-
-def special_refused(name: object, place: Place) -> UserError:
-    return UserError(
-        "special.{name} is not allowed here: rules cannot start programs, "
-        "and special.claim_goal belongs in a backward rule.",
-        place,
-        name=name,
-    )
-
-
-def _bound(context: Context, name: str) -> Any:
-    try:
-        return context.lookup_data(name)
-    except KeyError:
-        raise UnboundError(f"${name}") from None
-
-
-def _whole(pattern: Pattern, context: Context) -> Any:
-    if not pattern.is_data(context):
-        raise UnboundError(show(data(pattern, context)))
-    return pattern.as_data(context)
-
-
-class UnboundError(UserError):
-    def __init__(self, name: str, place: Place | None = None) -> None:
-        cause = Message("{name} is unbound: no earlier premise gives it a value.")
-        super().__init__(cause.template, place, name=name)
-
-
-def _refuse_guards(nodes: Sequence[Node], word: str, place: Place) -> None:
-    for guard in guards_of(nodes)[:1]:
-        raise UserError(
-            "{word} cannot depend on {guard}, which changes as the model runs: that cannot be "
-            "differentiated soundly. Put the condition in a check of a backward rule, outside {word}.",
-            place,
-            word=word,
-            guard=show(guard),
-        )

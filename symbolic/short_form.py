@@ -128,9 +128,9 @@ def _subject(condition: Expression, place: Place, above: Sequence[Rule]) -> Rule
     for rule in reversed(above):
         if rule.head and not rule.is_constraint:
             return rule
-        if rule.head and rule.head.short and not rule.about:
-            if set(condition.variables) <= set(bound_by(rule.premises)):
-                return rule
+        has_body = rule.head and rule.head.short and not rule.about
+        if has_body and set(condition.variables) <= set(bound_by(rule.premises)):
+            return rule
     raise UserError(
         "a constraint without :- speaks of the rule above it, and no rule above has its variables.",
         place,

@@ -19,12 +19,28 @@ TINY = 1e-12  # a probability counts as at least this, so that its logarithm is 
 
 ROUNDINGS = {"nearest": torch.round, "floor": torch.floor, "ceil": torch.ceil}
 OPERATIONS: dict[str, Callable[..., Tensor]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv},
-    **{"%": operator.mod, "**": torch.pow, "neg": operator.neg},
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
-    **{"==": operator.eq, "!=": operator.ne, "not": torch.logical_not, "if": torch.where},
-    **{"abs": torch.abs, "min": torch.minimum, "max": torch.maximum},
-    **{"sqrt": torch.sqrt, "log": torch.log, "floor": torch.floor, "ceil": torch.ceil},
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": operator.mod,
+    "**": torch.pow,
+    "neg": operator.neg,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "not": torch.logical_not,
+    "if": torch.where,
+    "abs": torch.abs,
+    "min": torch.minimum,
+    "max": torch.maximum,
+    "sqrt": torch.sqrt,
+    "log": torch.log,
+    "floor": torch.floor,
+    "ceil": torch.ceil,
     "//": lambda x, y: torch.div(x.detach(), y.detach(), rounding_mode="floor"),
     "round": torch.round,
     "integer": lambda x: (x - x.round()).abs() <= INTEGER_TOLERANCE,
@@ -107,7 +123,7 @@ class Evaluator:
         return value if leaf.differentiable else value.detach()
 
     def _within(self, value: Tensor, allowed: Tensor) -> Tensor:
-        """The value with 1 where it is not allowed: masking a NaN later would not stop its gradient."""
+        """The value, or 1 where it is not allowed: a NaN's gradient gets past any later mask."""
         self.defined.append(allowed)
         return torch.where(allowed, value, 1)
 

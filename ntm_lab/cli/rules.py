@@ -78,7 +78,6 @@ def prove(
 ) -> None:
     """Run a PyKE program. A file's stem names its knowledge base."""
     from symbolic import Program
-    from symbolic.limits import SECONDS
     from symbolic.rule_set import read_text
     from symbolic.terms import show
 
@@ -87,7 +86,7 @@ def prove(
         if file.name in texts:
             raise UserError("two files have this name.", Place(str(file)))
         texts[file.name] = read_text(file)
-    program = Program.of_files(texts, seconds or SECONDS)
+    program = Program.of_files(texts, seconds)
     solutions, explained = _solve(program, goal, why)
     if not solutions:
         _explain_failure(program, goal)

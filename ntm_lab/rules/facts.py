@@ -223,7 +223,7 @@ def tapped_for(source: str) -> set[str]:
 
 
 class MachineTensors(Mapping[str, Tensor]):
-    """The tensors that leaves name, [batch, step] or [batch, step, column], each made when asked."""
+    """The tensors that leaves and masks name, [batch, step, …], each made when first asked for."""
 
     def __init__(self, episode: Episode, tensors: Tensors, config: MachineConfig) -> None:
         self.episode, self.tensors, self.writers = episode, tensors, config.write_heads
