@@ -61,6 +61,7 @@ class Observer:
         loss = partial(guide.loss, granularity=recipe.guidance.granularity)
         self.twin = Training(task, recipe, 0, loss if settings.rules else None, guide.keep)
         self.twin.machine.card = self.card
+        self.halved = copy.deepcopy(self.twin.machine).half()
         self.probe = Moment().episode(task)  # what the debugger shows first
         self.log = ErrorLog()
         self.gradients: list[dict[str, Any]] = []
@@ -111,7 +112,8 @@ class Observer:
         twin, (shortest, longest) = self.twin, self.task.lengths
         twin.trainer.weights.copy_(weights)
         twin.trainer.done = update  # for λ
-        reference = self._save(update, copy.deepcopy(twin.machine).half())
+        self.halved.load_state_dict(twin.machine.state_dict())
+        reference = self._save(update, self.halved)
         self._write_probe(update, str(update))
         self.checks.append(
             {"update": update, **score(twin.machine, twin.run, self.task, longest, SCORED)}

@@ -3,33 +3,65 @@
 import gc
 import importlib
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 
-from ntm_base.messages import _, use_translator
-from ntm_lab import language
+from ntm_base.messages import _
 from ntm_lab.runs.pool import pool
 from ntm_lab.server import access
+from ntm_lab.widgets.language import translate_for_readers
+
+FOR_EVERY_PAGE = ("ntm", "ntm_lab.runs.settings")
+FOR_LATER_PAGES = ("pandas", "pyarrow", "ntm_lab.widgets.comparison", "ntm_lab.widgets.run_report")
+DRAWING_SECONDS = 1.0  # left to the browser for the first page
+
+_not_importing, _page_sent = threading.Event(), threading.Event()
+_not_importing.set()
 
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    translate_for_readers()
     if access.open_to_class():
-        use_translator(lambda template: language.translate(template, language.of_environment()))
         announce_codes()
-    threading.Thread(target=prepare, daemon=True).start()
+    _not_importing.clear()
+    threading.Thread(target=_prepare, daemon=True).start()
     yield
     pool().close()
 
 
-def prepare() -> None:
-    """Import what every page needs while the browser is still loading, then warm the workers."""
-    importlib.import_module("ntm")
-    gc.freeze()  # no collection need ever walk those modules again
-    pool().grow()
+@contextmanager
+def after_imports() -> Iterator[None]:
+    """For a page. A thread that meets a package which another has half imported can fail."""
+    _not_importing.wait()
+    try:
+        yield
+    finally:
+        _page_sent.set()
 
 
 def announce_codes() -> None:
     codes = access.codes()
     print("  " + _("Access code for the class: {code}", code=codes.student))
     print("  " + _("Teacher's code (keep it private): {code}", code=codes.teacher), flush=True)
+
+
+def _prepare() -> None:
+    """Import the slow libraries while the browser is loading, and while its user is reading."""
+    # A class may all come at once, so for them nothing is left until later.
+    _import(FOR_EVERY_PAGE + FOR_LATER_PAGES * access.open_to_class())
+    pool().grow()
+    _page_sent.wait()
+    time.sleep(DRAWING_SECONDS)
+    _import(FOR_LATER_PAGES)
+
+
+def _import(modules: Sequence[str]) -> None:
+    _not_importing.clear()
+    try:
+        for module in modules:
+            importlib.import_module(module)
+        gc.freeze()  # no collection need ever walk those modules again
+    finally:
+        _not_importing.set()

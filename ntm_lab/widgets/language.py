@@ -28,9 +28,13 @@ def current_language() -> str:
     return reader.language if reader else language.of_environment()
 
 
-def follow_visitor() -> None:
-    """Have every message translated for whoever is reading it."""
+def translate_for_readers() -> None:
+    """Have every message translated for whoever is reading it: a visitor, or the terminal."""
     use_translator(lambda template: language.translate(template, current_language()))
+
+
+def follow_visitor() -> None:
+    translate_for_readers()
     if "reader" not in st.session_state:
         wishes = st.context.headers.get("Accept-Language", "").split(",")
         st.session_state.reader = Reader(

@@ -58,7 +58,7 @@ def test_a_lesson_from_the_installed_wheel_survives_a_killed_server(start, place
         ann.get_by_text("Details").click()
         ann.get_by_label("Other settings").fill("optimiser.updates=999999; goal.stop=false")
         ann.keyboard.press("Enter")
-        ann.get_by_role("button", name="Train", exact=False).first.click()
+        ann.get_by_role("button", name="Train").click()
         link = ann.get_by_role("link", name="Open in the debugger")  # there once it has saved
         expect(link).to_be_visible(timeout=240_000)
         run = re.search(r"run-\w+", ann.url)[0]

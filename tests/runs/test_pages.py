@@ -1,0 +1,97 @@
+"""The Train and Compare pages, run without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from ntm_lab import language
+from ntm_lab.paths import APP_FOLDER
+from ntm_lab.runs.pool import Pool
+from viz import curves
+
+
+@pytest.fixture
+def open_page(monkeypatch):
+    """Runs are made, but no worker is given them."""
+    monkeypatch.setattr(Pool, "submit", lambda *arguments: None)
+
+    def opened(name):
+        app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120).run()
+        app.switch_page(f"pages/{name}.py").run()
+        assert not app.exception
+        return app
+
+    return opened
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def test_the_form_s_choices_reach_the_run(open_page, workspace):
+    app = open_page("train")
+    app.selectbox("train.task").set_value("sort").run()
+    labelled(app.selectbox, "Rules").set_value("none").run()
+    labelled(app.number_input, "Read heads").set_value(3)
+    labelled(app.selectbox, "Shift").set_value("scalar")
+    labelled(app.number_input, "Seed").set_value(5)
+    labelled(app.button, "Train").click().run()
+    settings = workspace.runs()[0].settings
+    machine = settings.recipe.machine
+    assert (settings.task.name, settings.rules, settings.seed) == ("sort", None, 5)
+    assert (machine.read_heads, machine.shift, machine.input_size) == (3, "scalar", 10)
+
+
+def test_one_s_own_task_is_previewed_and_trained_and_a_mistake_is_named(
+    open_page, workspace, train
+):
+    workspace.save_draft("my_task", "source(N, I, J) :- J is N+2-I")
+    app = open_page("train")
+    app.selectbox("train.task").set_value("my_task").run()
+    assert "must give one whole J" in app.error[0].value
+    workspace.save_draft("my_task", "source(N, I, J) :- J is I % N + 1")
+    assert any(caption.value.endswith("2 3 4 5 6 1") for caption in app.run().caption)
+    labelled(app.number_input, "Most updates").set_value(2)
+    labelled(app.button, "Train").click().run()
+    (run,) = workspace.runs()
+    assert train(run).status == "done"
+    assert "I % N + 1" in workspace.machine(run.id).card.task.definition
+
+
+def test_an_impossible_size_gets_a_message_and_the_form_stays(open_page, workspace):
+    app = open_page("train")
+    labelled(app.number_input, "Memory rows").set_value(0).run()
+    labelled(app.button, "Train").click().run()
+    assert "rows" in app.error[0].value
+    assert labelled(app.number_input, "Memory rows").value == 0
+    assert workspace.runs() == []
+
+
+def test_one_press_sets_the_three_architectures_side_by_side(open_page, workspace):
+    app = open_page("compare")
+    labelled(app.button, "Train the three architectures").click().run()
+    shapes = {
+        (r.settings.recipe.machine.controller, bool(r.settings.rules)) for r in workspace.runs()
+    }
+    assert shapes == {("lstm", True), ("feedforward", True), ("lstm", False)}
+    assert len(app.multiselect[0].value) == 3
+
+
+def test_the_switch_translates_the_page_at_once(monkeypatch):
+    catalogues = {"en": {}, "zh_CN": {"Machine": "机器"}}
+    monkeypatch.setattr(language, "catalogue", catalogues.get)
+    app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120).run()
+    for code, label in (("zh_CN", "机器"), ("en", "Machine")):
+        app.button_group("language").set_value(code).run()
+        assert app.selectbox("machine.choice").label == label
+
+
+def test_a_curve_is_the_median_of_its_seeds_in_their_range_under_chance():
+    def run(*wrong):
+        return [{"update": u, "wrong_bits": w, "answer_bits": 160} for u, w in enumerate(wrong)]
+
+    band, median, chance = curves.learning_curves(
+        {"a": [run(80, 0), run(70, 9, 3), run(90, 5, 4)]}
+    ).data
+    assert list(median.y) == [80, 5, 3]
+    assert list(band.y) == [70, 0, 0, 4, 9, 90]
+    assert set(chance.y) == {80}
