@@ -61,7 +61,9 @@ def run(
     options = {k: v for k, v in {"repeats": repeats, "query": query}.items() if v is not None}
     for name in options.keys() - task.options.keys():
         raise UserError("the task {task} has no option {name}.", task=task.name, name=name)
-    moment = Moment(items=items, text=text, options=options, set=";".join(changes or ()))
+    moment = Moment.checked(
+        {"items": items, "text": text, "options": options, "set": ";".join(changes or ())}
+    )
     episode = moment.episode(task)
     moment = moment.changed({"rows": rows or rows_for(machine, episode)})
 

@@ -27,15 +27,7 @@ NO_RULES = RuleSet("", "")
 
 
 def split_breakpoints(text: str) -> list[str]:
-    """A semicolon also means `or` in a condition, so one that has it is kept in brackets."""
-    parts, depth = [""], 0
-    for character in text:
-        depth += (character == "(") - (character == ")")
-        if character == ";" and depth <= 0:
-            parts.append("")
-        else:
-            parts[-1] += character
-    return [part.strip() for part in parts if part.strip()]
+    return [part.strip() for part in text.split(";") if part.strip()]
 
 
 @lru_cache(maxsize=32)

@@ -13,7 +13,7 @@ from pydantic import Field
 from ntm import Episode, Intervention, Task
 from ntm.config import MAX_ROWS
 from ntm.episode import INPUT
-from ntm.tasks.task import Items
+from ntm.tasks.task import MAX_STEPS, Items
 from ntm_base.messages import Place, UserError, _
 from ntm_base.settings import Settings
 
@@ -35,14 +35,14 @@ class Moment(Settings):
     batch: int = Field(1, ge=1, le=4096)
     sequence: int = Field(0, ge=0)
     items: str = ""  # the input itself, in place of a random one: see `spell_items`
-    text: str = ""  # or text, a byte to an item
+    text: str = Field("", max_length=MAX_STEPS // 8)  # or text, a byte to an item
     options: dict[str, int] = Field(default_factory=dict)
     rows: int | None = Field(None, ge=1, le=MAX_ROWS)
-    set: str = ""  # interventions, separated by semicolons: see `parse_intervention`
+    set: str = Field("", max_length=4000)  # see `parse_intervention`; semicolons part several
     step: int = Field(0, ge=0)
     head: str = ""
     rules: str = ""  # the rule set whose violations are marked
-    stop: str = ""  # breakpoints, separated by semicolons
+    stop: str = Field("", max_length=1000)  # breakpoints; semicolons part several
 
     @classmethod
     def of(cls, episode: Episode, index: int, task: Task, **fields: Any) -> Self:
@@ -98,6 +98,18 @@ def items_of(episode: Episode, task: Task) -> Items:
         shown = np.concatenate([inputs[:1, :cells], episode.targets[0].numpy()[:, :cells]])
     width = cells * episode.length // len(shown)  # an item may take several steps
     return shown[:, :width].reshape(episode.length, cells)
+
+
+def with_bit_flipped(episode: Episode, task: Task, step: int, channel: int) -> Items:
+    """The items with one cell of the input changed, if that cell is a bit of an item."""
+    items = items_of(episode, task).copy()
+    shown = np.flatnonzero(episode.phase[0].numpy() == INPUT).tolist()
+    span = max(1, len(shown) // len(items))  # steps for each item
+    width = task.bits // span
+    if step in shown and 0 <= channel < width:
+        item, part = divmod(shown.index(step), span)
+        items[item, part * width + channel] = 1 - items[item, part * width + channel]
+    return items
 
 
 def options_of(episode: Episode, items: Items, task: Task) -> dict[str, int]:

@@ -63,21 +63,22 @@ def _arrays(lane: Lane) -> dict[str, Array]:
         own = np.where((recording.items > 0) | (recording.phases == ""), recording[name], np.nan)
         arrays[name] = np.where(source >= 0, recording[name][source], own)
     for head in recording.heads:
-        arrays[f"{head}.spots"] = _spots(recording, head)
+        weighting, most = recording[f"{head}.weighting"], MAX_SPOTS // len(recording.heads)
+        arrays[f"{head}.spots"] = _spots(weighting, most)
         for name in (f"{head}.gate", f"{head}.shift"):
             if name in recording:
                 arrays[f"{name}.all"] = recording[name]
         if lane.original and lane.original.rows == recording.rows:
-            arrays[f"{head}.original"] = _spots(lane.original, head, TOUCHED)
+            lost = lane.original[f"{head}.weighting"] - weighting
+            arrays[f"{head}.original"] = _spots(lost, most, TOUCHED)
     if lane.original:
         arrays["difference"] = recording["output"] - lane.original["output"]
     return arrays
 
 
-def _spots(recording: Recording, head: str, least: float = VISIBLE) -> Array:
+def _spots(weighting: Array, most: int, least: float = VISIBLE) -> Array:
     """[spot, 3]: the step, row and size of each weight that is worth drawing."""
-    weighting = recording[f"{head}.weighting"]
-    while np.count_nonzero(weighting >= least) > MAX_SPOTS // len(recording.heads):
+    while np.count_nonzero(weighting >= least) > most:
         least *= 1.5
     steps, rows = np.nonzero(weighting >= least)
     return np.stack([steps, rows, weighting[steps, rows]], 1)

@@ -31,7 +31,7 @@ def worked(recording: Recording, head: str, stage: str, step: int) -> str:
         return f"{left} = {value:.2f}"
     if not abs(found[1] - value) <= TOLERANCE:
         return _("{weight} = {value:.2f}, not by the formula", weight=left, value=value)
-    return f"{left} = {found[0]} = {value:.2f}"
+    return f"{left} = {found[0]} = {value:.2f}".replace("-0.", "−0.")
 
 
 def _content(recording: Recording, head: str, step: int, row: int) -> Worked:

@@ -60,7 +60,7 @@ class Story:
             return _("Has no weight on any row, so it touches nothing.")
         if action.mode == "blurry":
             return _(
-                "Is spread over about {spread:.0f} rows, with at most {focus:.2f} on row {row}.",
+                "Spreads over about {spread:.0f} rows, with at most {focus:.2f} on row {row}.",
                 **action._asdict(),
             )
         deed = self._reading(head, step) if action.verb == "read" else self._writing(action, step)
@@ -190,7 +190,7 @@ def _instruction(action: Action) -> str:
     if action.mode == "unknown":
         return str(values["verb"])
     if action.mode == "blurry":
-        return _("{verb} a blur of rows", **values)
+        return _("blur, {verb}", **values)
     if action.mode == "content":
         return _("look up, {verb}", **values)
     if action.mode == "content_shift":

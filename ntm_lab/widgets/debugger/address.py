@@ -49,11 +49,15 @@ def bound(
     widget(key=key, on_change=lambda: act(st.session_state[key]), **look)
 
 
-def menu(label: str, key: str, icon: str, **look: Any) -> Any:
-    """A popover whose contents run only while it is open."""
-    return st.popover(label, icon=icon, key=f"debugger.{key}", on_change="rerun", **look)
+def menu(label: str, key: str, icon: str, lit: bool = False) -> Any:
+    """A popover whose contents run only while it is open. `lit` shows that it is in effect."""
+    # Lit by the style sheet, because a popover closes when its label or type changes.
+    holder = st.container(key=f"{'lit' if lit else 'unlit'}_{key}", width="content")
+    closed = st.session_state.get(f"debugger.{key}.closed", 0)
+    return holder.popover(label, icon=icon, key=f"debugger.{key}{closed}", on_change="rerun")
 
 
 def close_menu(key: str) -> None:
-    """For a callback."""
-    st.session_state[f"debugger.{key}"] = False
+    """Give it a new key. Merely set to closed, it opens again at the next rerun."""
+    key = f"debugger.{key}.closed"
+    st.session_state[key] = st.session_state.get(key, 0) + 1

@@ -11,7 +11,7 @@ from ntm.tasks.task import Items
 from ntm_base import tables
 from ntm_base.messages import UserError, _
 from ntm_lab.debugging.items import MAX_ITEMS, items_as_text, items_from_file, items_from_text
-from ntm_lab.debugging.moment import Moment, items_of, options_of, spell_items
+from ntm_lab.debugging.moment import Moment, items_of, options_of, spell_items, with_bit_flipped
 from ntm_lab.debugging.staging import Subject
 from ntm_lab.debugging.tracing import rows_for
 from ntm_lab.widgets.debugger.address import bound, change, close_menu, menu, new_input
@@ -64,7 +64,7 @@ def input_controls(subject: Subject) -> None:
         on_click=draw,
         args=(max(shortest, episode.length), next_seed),
     )
-    own = menu(_("Own input"), "input", ":material/edit:")
+    own = menu(_("Own input"), "input", ":material/edit:", lit=bool(moment.items or moment.text))
     if own.open:
         with own, st.container(width=460):
             _own_input(subject, options)
@@ -89,15 +89,8 @@ def rows_control(subject: Subject) -> None:
 def flip_bit(subject: Subject, step: int, bit: int) -> None:
     """The user double-clicked a cell of the input."""
     task, episode = subject.task, subject.episode
-    items = items_of(episode, task).copy()
-    options = options_of(episode, items, task)
-    shown = np.flatnonzero(episode.phase[0].numpy() == 0).tolist()
-    span = len(shown) // len(items)  # steps for each item
-    if step in shown and 0 <= bit < task.bits // span:
-        item, part = divmod(shown.index(step), span)
-        cell = item, part * (task.bits // span) + bit
-        items[cell] = 1 - items[cell]
-        _show(subject, options, items=_spelled(items, task))
+    options = options_of(episode, items_of(episode, task), task)
+    _show(subject, options, items=_spelled(with_bit_flipped(episode, task, step, bit), task))
 
 
 def _show(subject: Subject, options: dict[str, int], **source: object) -> None:

@@ -23,10 +23,7 @@ FORCED = {
 
 def intervention_menu(subject: Subject) -> None:
     active = [text for text in subject.moment.set.split(";") if text.strip()]
-    label = _("Intervene ({count})", count=len(active)) if active else _("Intervene")
-    popover = menu(
-        label, "intervene", ":material/build:", type="primary" if active else "secondary"
-    )
+    popover = menu(_("Intervene"), "intervene", ":material/build:", lit=bool(active))
     if not popover.open:
         return
     with popover, st.container(width=420):

@@ -15,8 +15,7 @@ MAX_CONDITION = 500  # characters
 
 def breakpoint_menu(workspace: Workspace, subject: Subject) -> None:
     stops = split_breakpoints(subject.moment.stop)
-    label = _("Break when ({count})", count=len(stops)) if stops else _("Break when")
-    popover = menu(label, "break", ":material/adjust:")
+    popover = menu(_("Break when"), "break", ":material/adjust:", lit=bool(stops))
     if popover.open:
         with popover, st.container(width=420):
             _choices(workspace, subject, stops)

@@ -48,6 +48,7 @@ function drawHeading(pen, y, { lane, head, player: { step, look, labels } }, sta
   const bold = { size: 12.5, bold: true, colour: look.ink };
   const x = 10 + Math.max(...Object.values(labels.stages).map((name) => pen.measure(name, bold)));
   pen.text(labels.stages[stage], 0, y, bold);
+  if (stage === "content") pen.text(head, pen.width, y, { ...bold, colour, align: "right" });
   const [symbol, name] = PARAMETERS[stage] ?? ["s", "shift"];
   const values = lane.at(`${head}.${name}`, step);
   if (values) {

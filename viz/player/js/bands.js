@@ -155,12 +155,20 @@ function weightingBand(kind, label) {
       w: Math.max(1.5, time.w - (time.w >= 9)),
       h: Math.max(1.5, h - (h >= 5.5)),
     });
-    pen.cells(box, span.count, places.count, () => 0, { positive: look[kind], ground: look[kind] });
+    pen.cells(box, span.count, places.count, () => 0, { positive: look[kind], ground: [look[kind], 0.06] });
+    const strongest = new Map(); // for each cell, as opacities laid over each other would add up
     for (const head of heads) {
       const strength = heads.includes(panel.head) && head !== panel.head ? 0.35 : 1;
       lane.eachSpot(`${head}.spots`, (step, row, weight) => {
-        if (visible(step, row)) pen.rect(cell(step, row), look[kind], weight * strength);
+        const at = step * lane.rows + row;
+        if (visible(step, row)) strongest.set(at, Math.max(weight * strength, strongest.get(at) ?? 0));
       });
+    }
+    for (const [at, weight] of strongest) {
+      pen.rect(cell(Math.floor(at / lane.rows), at % lane.rows), look[kind], weight);
+    }
+    if (lane.arrays[`${panel.chosen(kind)}.original`]?.shape[0]) {
+      pen.text(labels.original, box.x + 4, box.y + box.h - 8, { size: 10, room: box.w * 0.6 });
     }
     lane.eachSpot(`${panel.chosen(kind)}.original`, (step, row) => {
       if (visible(step, row)) pen.frame(cell(step, row), look.ink, { dash: [2, 2], opacity: 0.55 });

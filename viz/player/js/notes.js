@@ -16,7 +16,7 @@ export const algorithmView = {
   lines({ lane, player }) {
     const blocks = lane.pseudocode.map(({ phase, step, lines }) => {
       const code = lines.map(({ heads, text }) =>
-        el("span", "", headTag(heads[0], heads.join(" ")), " ", text),
+        el("span", "", headTag(heads[0], heads.join().replace(/,[a-z]+/g, ",")), " ", text),
       );
       const line = button("line code", el("b", "", phase && `${phase}: `), () => player.go(step));
       line.append(el("span", "body", ...code));

@@ -45,7 +45,7 @@ class Pen {
     const [w, h] = [box.w / columns, box.h / rows];
     const [gapX, gapY] = [w, h].map((size, axis) => (size >= GAP_FROM[axis] ? 1 : 0));
     const ground = { ...box, w: box.w - gapX, h: box.h - gapY };
-    this.rect(ground, scale.ground ?? this.look.neutral, EMPTY_CELL);
+    this.rect(ground, ...(scale.ground ?? [this.look.neutral, EMPTY_CELL]));
     this.paint(box, columns, rows, valueAt, scale);
     for (let i = 1; gapX && i <= columns; i++) {
       this.rect({ ...box, x: box.x + i * w - 1, w: 1 }, this.look.paper);

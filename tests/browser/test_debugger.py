@@ -1,0 +1,132 @@
+"""The debugger in Chromium."""
+
+import io
+import re
+from urllib.parse import parse_qs, urlsplit
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import ntm
+import viz
+from ntm_lab.paths import SAMPLES
+
+READY = ".player[data-ready=true]"
+
+
+@pytest.fixture
+def page(page):
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    assert not errors
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def find_on(page, figure, words, x):
+    """Move the pointer down a figure until the tooltip has those words."""
+    box = figure.bounding_box()
+    for y in range(20, int(box["height"]), 12):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y)
+        tip = page.locator(".tooltip")
+        if tip.is_visible() and words in tip.inner_text():
+            return tip.inner_text()
+    raise AssertionError(f"nothing says {words}")
+
+
+def test_one_screen_steps_stops_intervenes_and_keeps_the_moment_in_its_link(server, page):
+    page.goto(f"{server}/debugger?length=4&stop=read(2);wrong")
+    player = page.locator(READY)
+    expect(player).to_contain_text("all 32 bits right")
+    box = player.bounding_box()
+    assert box["y"] + box["height"] <= 768
+
+    press(page, "ArrowRight", "ArrowRight", "ArrowLeft")
+    expect(player).to_contain_text("It writes item 2.")
+    press(page, "c")
+    expect(player).to_contain_text("Breakpoint: row 2 is read")
+    expect(player).to_contain_text("It reads item 2.")
+    press(page, "h")
+    expect(page).to_have_url(re.compile("step=6&head=write0"))
+
+    page.get_by_role("button", name="Intervene").click()
+    page.get_by_role("combobox", name="What").click()
+    page.get_by_role("option", name="Wipe a row").click()
+    page.get_by_role("spinbutton", name="Row", exact=True).fill("4")
+    press(page, "Tab")
+    page.get_by_role("button", name="Apply").click()
+    expect(player).to_contain_text("bits wrong (was 0)")
+    assert parse_qs(urlsplit(page.url).query)["set"] == ["memory[4]=0@6"]
+
+    page.reload()
+    expect(player).to_have_attribute("data-step", "6")
+    expect(player).to_have_attribute("data-head", "write0")
+    press(page, "c")
+    expect(player).to_contain_text("Breakpoint: a wrong bit")
+    press(page, "Shift+C", "h", "r")
+    expect(page.locator("textarea").last).to_have_value(re.compile("read0_output_ahead"))
+
+
+def test_own_items_and_a_foreign_trace_come_in_and_a_long_run_fetches_its_steps(server, page):
+    page.goto(f"{server}/debugger?length=30&rows=2048")
+    player = page.locator(READY)
+    player.wait_for()
+    press(page, "End")
+    expect(player).to_contain_text("It reads item 30.")
+
+    page.get_by_role("button", name="Own input").click()
+    page.get_by_role("textbox").fill("101\n12")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("row 2, column 1")
+    page.get_by_role("textbox").fill("101\n11")
+    page.get_by_role("button", name="Run", exact=True).click()
+    expect(player).to_contain_text("all 16 bits right")
+    expect(page).to_have_url(re.compile("items=00000101_00000011"))
+
+    trace = io.BytesIO()
+    np.savez(trace, **{"read0.weighting": np.eye(5, 9), "phase": ["<b>x"] * 5})
+    page.get_by_role("button", name="Share").click()
+    upload = {"name": "theirs.npz", "mimeType": "application/zip", "buffer": trace.getvalue()}
+    page.locator("input[accept*=npz]").set_input_files(upload)
+    expect(player).to_contain_text("step 0 / 4 · <b>x")
+    press(page, "End")
+    expect(player).to_contain_text("Is on row 4.")
+
+
+def test_the_html_file_plays_offline_with_exact_values_and_saves_figures(page, tmp_path):
+    episode = ntm.TASKS["copy"].episode(4, 1, np.random.default_rng(0))
+    trace = ntm.load(SAMPLES / "copy.safetensors").trace(episode.inputs)
+    viz.show(trace, episode).save(tmp_path / "episode.html")
+    page.context.set_offline(True)
+    page.goto((tmp_path / "episode.html").as_uri())
+    player = page.locator(READY)
+
+    tip = find_on(page, page.locator(".time .figure"), "output =", 0.82)
+    value, step, bit = re.search(r"= (\S+)\s+step (\d+), bit (\d+)", tip).groups()
+    assert float(value) == pytest.approx(trace["output"][0, int(step), int(bit)], rel=1e-5)
+    page.mouse.down()
+    page.mouse.up()
+    expect(player).to_contain_text(f"It was written at step {int(step) - 5} ")
+
+    row = re.search(r"row (\d+)", find_on(page, page.locator(".state .figure"), "row 2,", 0.2))[1]
+    page.mouse.down()
+    page.mouse.up()
+    expect(player).to_contain_text(f"writes to row {row} with weight 1.00 (item 2)")
+
+    saved = {}
+    for kind in ("SVG", "PNG"):
+        with page.expect_download() as download:
+            page.locator(".card.head").get_by_role("button", name=kind).click()
+        saved[kind] = download.value.path().read_bytes()
+    gate = trace["read0.gate"][0, int(step)]
+    assert f"g = {gate:.2f}" in list(ElementTree.fromstring(saved["SVG"]).itertext())
+    assert saved["PNG"].startswith(b"\x89PNG")
+
+    press(page, "Home", "Space")
+    expect(player).to_have_attribute("data-step", "8")

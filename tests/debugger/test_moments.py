@@ -1,0 +1,113 @@
+from urllib.parse import parse_qsl, urlsplit
+
+import numpy as np
+import pytest
+
+from ntm import TASKS, Intervention
+from ntm_base.messages import UserError
+from ntm_lab.debugging.moment import (
+    Moment,
+    parse_intervention,
+    spell_intervention,
+    with_bit_flipped,
+)
+from ntm_lab.debugging.suggesting import rule_for
+from ntm_lab.debugging.tracing import Recent
+from ntm_lab.rules.guide import Guide, sample
+from symbolic import RuleSet
+from viz.player.overview import as_characters
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+def test_a_link_leads_back_to_the_very_sequence(task):
+    batch = task.episode(6, 4, np.random.default_rng(1))
+    link = Moment.of(batch, 2, task, step=3, set="memory[2]=0@5").url()
+    moment = Moment.from_query(dict(parse_qsl(urlsplit(link).query)), task)
+    assert moment.episode(task).inputs.equal(batch.pick(2).inputs)
+    assert moment.step == 3
+    assert moment.interventions == [Intervention("memory", 0, 5, once=True, part=2)]
+
+
+def test_a_seed_names_the_same_batch_as_numpy_does():
+    batch = TASKS["copy"].episode(5, 4, np.random.default_rng([7, 1]))
+    episode = Moment(length=5, seed="7.1", batch=4, sequence=3).episode(TASKS["copy"])
+    assert episode.inputs.equal(batch.inputs[3:])
+
+
+@pytest.mark.parametrize("text", ["read0.shift=1,0,0@3", "memory[2:4]=-0.5@0..", "output[0]=1@7"])
+def test_an_intervention_is_spelled_as_it_was_read(text):
+    assert spell_intervention(parse_intervention(text)) == text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"set": "gate"},
+        {"set": "read9.gate=0"},
+        {"set": "read0.gate=nan"},
+        {"items": "0101"},
+        {"length": 10**6},
+        {"length": 5000, "rows": 4096},
+        {"set": "write0.erase=1e6;write0.weighting=1"},
+    ],
+    ids=str,
+)
+def test_a_moment_that_cannot_be_shown_gets_a_message(stage, fields):
+    with pytest.raises(UserError):
+        stage(**fields)
+
+
+def test_flipping_a_cell_of_a_recall_item_changes_that_cell_alone():
+    task = TASKS["recall"]
+    episode = task.episode(3, 1, np.random.default_rng(0), query=1)
+    flipped = task.lay_out(with_bit_flipped(episode, task, 6, 4)[None], query=1)
+    assert (flipped.inputs != episode.inputs).nonzero().tolist() == [[0, 6, 4]]
+
+
+def test_text_comes_back_as_text(stage):
+    recording = stage(text="hé 你").scene.lanes[0].recording
+    assert as_characters(recording["output"][recording.scored]) == "hé 你"
+
+
+def test_breakpoints_fall_on_the_steps_that_the_trace_shows(stage):
+    stop = "wrong; written(3); read(3); step_number(output, N), N >= 7; gaet(read0, _, G)"
+    scene, problems = stage(length=4, stop=stop, set="output=0.5@6")
+    wrong, written, read, condition = (mark.steps for mark in scene.breakpoints)
+    assert (wrong, written[0], read, condition) == ([6], 2, [7], [7, 8])
+    assert "gate" in str(*problems)
+
+
+def test_an_intervention_breaks_the_rule_against_it_at_that_step(stage):
+    scene, _ = stage(length=4, rules="copy", stop="broken(read_by_place)", set="read0.gate=0.3@2")
+    assert 2 in scene.breakpoints[0].steps
+    assert 2 not in stage(length=4, rules="copy", stop="broken(read_by_place)")[0].breakpoints[0][1]
+
+
+def test_a_run_goes_on_from_an_intervention_and_keeps_the_original(stage):
+    lane = stage(length=6, set="memory[3]=0@6").scene.lanes[0]
+    assert np.array_equal(lane.recording["output"][:7], lane.original["output"][:7])
+    assert lane.original.wrong_bits == 0
+    assert lane.recording.wrong[9].any()  # row 3 held the third item
+
+
+def test_shrunk_memory_is_compared_with_the_full_one(stage):
+    lane = stage(length=12, rows=5).scene.lanes[0]
+    assert (lane.recording.rows, lane.original.wrong_bits) == (5, 0)
+    assert lane.recording.wrong_bits > 0
+
+
+def test_a_rule_made_from_a_step_holds_for_that_machine_and_not_for_its_opposite(stage, copier):
+    def loss(**fields):
+        line = rule_for(stage(length=4, **fields).scene.lanes[0].story, "write0", 1)
+        guide = Guide(RuleSet("", line), copier.config, TASKS["copy"])
+        return float(guide.loss(*sample(copier, TASKS["copy"], guide.keep, batch=2)))
+
+    assert loss() < 0.02
+    assert loss(set="write0.shift=1,0,0") > 1
+
+
+def test_the_cache_forgets_the_oldest_once_it_is_over_its_budget():
+    recent = Recent(budget=10, entries=9)
+    for key in "abac":
+        recent.get(key, lambda: 4, int)
+    assert list(recent.entries) == ["a", "c"]

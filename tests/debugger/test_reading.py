@@ -1,0 +1,124 @@
+"""Heads are forced to do known things, and the words must say those things."""
+
+import numpy as np
+import pytest
+import torch
+
+import ntm
+from ntm import TASKS, Intervention
+from viz.reading import formulas
+from viz.reading.actions import entropy_bits
+from viz.reading.sorting import fit_sorting
+from viz.reading.story import Story
+from viz.recording import Recording
+from viz.rows import rows_in_use
+
+
+def story_of(*interventions, task="copy", length=4, seed=0, **config):
+    torch.manual_seed(0)
+    task = TASKS[task]
+    sizes = {"input_size": task.input_size, "output_size": task.output_size, "rows": 16}
+    machine = ntm.Machine(ntm.MachineConfig(**sizes | config))
+    episode = task.episode(length, 1, np.random.default_rng(seed))
+    return Story(Recording.of(machine.trace(episode.inputs, None, None, interventions), episode))
+
+
+def walk(head, offset, step=0):
+    shift = [float(other == offset) for other in (-1, 0, 1)]
+    return Intervention(f"{head}.gate", 0, step), Intervention(f"{head}.shift", tuple(shift), step)
+
+
+def look_up(head, row, offset):
+    return (
+        Intervention(f"{head}.content", tuple(np.eye(16)[row])),
+        Intervention(f"{head}.gate", 1),
+        walk(head, offset)[1],
+    )
+
+
+WRITES = Intervention("write0.add", 1), Intervention("write0.erase", 0)
+
+
+@pytest.mark.parametrize(
+    ("forced", "mode", "said"),
+    [
+        (walk("read0", -1), "by shift alone", "moves -1 to row 14"),
+        (look_up("read0", 5, 0), "by content", "Finds row 5"),
+        (look_up("read0", 5, 1), "by content, then shift", "moves +1 to row 6"),
+        ([Intervention("read0.weighting", 1 / 16)], "blurry", "about 16 rows"),
+        ([Intervention("read0.weighting", 0)], "off", "touches nothing"),
+    ],
+)
+def test_a_sentence_names_the_papers_mode(forced, mode, said):
+    story = story_of(*forced)
+    assert story.mode("read0", 1) == mode
+    assert said in story.sentence("read0", 1)
+
+
+def test_an_episode_folds_into_a_line_for_each_head_and_phase():
+    story = story_of(
+        *walk("write0", 1), *walk("read0", 0), *walk("read0", 1, 13), *WRITES, length=12
+    )
+    code = {
+        block["phase"]: [line["text"] for line in block["lines"]] for block in story.pseudocode()
+    }
+    assert code["input"] == ["move +1, write (×12)", "stay, read (×12)"]
+    assert code["output"][1] == "move +1, read (×12)"
+
+
+def test_an_output_is_traced_to_the_row_read_and_the_step_that_wrote_it():
+    story = story_of(*walk("write0", 1), *look_up("read0", 3, 0), *WRITES)
+    (path,) = story.origins(6)["paths"]
+    assert (path["row"], path["writers"]) == (3, [(2, 1.0)])
+    assert "reads item 3" in story.sentence("read0", 6)
+    assert "nothing written" in story.sentence("read0", 2)  # a step reads before it writes
+
+
+@pytest.mark.parametrize(
+    ("erase", "shares"), [(1, {1: 1}), (0, {0: 0.5, 1: 0.5}), (0.75, {1: 0.8, 0: 0.2})]
+)
+def test_erasing_takes_away_an_earlier_writes_share(erase, shares):
+    erasing = Intervention("write0.erase", erase)
+    story = story_of(*look_up("write0", 3, 0), *look_up("read0", 3, 0), WRITES[0], erasing)
+    assert dict(story.provenance.reads[2][0].writers) == pytest.approx(shares)
+
+
+@pytest.mark.parametrize(
+    "config", [{}, {"shift_range": 3, "read_heads": 2}, {"initial": "learned"}]
+)
+def test_every_formula_holds_with_the_machines_own_numbers(config):
+    recording = story_of(**config).recording
+    for head in recording.heads:
+        for stage in formulas.STAGES:
+            for step in range(recording.steps):
+                assert formulas.worked(recording, head, stage, step).count(" = ") == 2
+
+
+def test_a_formula_is_not_claimed_for_a_stage_that_was_overruled():
+    recording = story_of(*look_up("read0", 5, 0)).recording
+    assert formulas.worked(recording, "read0", "content", 1) == "wᶜ(5) = 1.00, not by the formula"
+
+
+def test_a_weighting_spread_over_eight_rows_has_three_bits():
+    assert entropy_bits(np.array([[1 / 8] * 8 + [0], [1] + [0] * 8])).tolist() == [3, 0]
+
+
+def test_a_walk_backward_from_row_0_is_shown_as_one_arc():
+    peak = np.zeros(128)
+    peak[[0, *range(118, 128)]] = 1
+    assert rows_in_use(peak) == (117, 13)
+
+
+@pytest.mark.parametrize("algorithm", ["by_priority", "look_up", "neither"])
+def test_the_fit_tells_the_two_ways_of_sorting_apart(algorithm):
+    recordings = []
+    for seed in range(4):
+        run = story_of(*look_up("read0", 1, 0), task="sort", length=12, seed=seed).recording
+        rows = {
+            "by_priority": (6 * (1 - run["value.priority"])).astype(int),
+            "look_up": -np.arange(run.steps) % 16,
+            "neither": np.random.default_rng(seed).integers(16, size=run.steps),
+        }[algorithm]
+        kept = {name: a for name, a in run.arrays.items() if not name.startswith("write0")}
+        recordings.append(Recording(kept | {"write0.weighting": np.eye(16)[rows]}))
+    assert fit_sorting(recordings).algorithm == algorithm
