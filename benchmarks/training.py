@@ -24,7 +24,7 @@ Row = tuple[str, str, str]  # what, measured, target
 COPY = ntm.TASKS["copy"]
 FAST = COPY.presets()["fast"]
 ENDLESS = {"goal.stop": False, "goal.every": 10**6, "optimiser.updates": 10**6}
-SEEDS = range(20)  # the preset was tuned on others
+SEEDS = range(20)
 PEER_SEQUENCES = 13_200  # what pytorch-ntm needs to solve copy
 
 

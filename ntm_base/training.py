@@ -83,10 +83,7 @@ class Trainer(Generic[Batch]):
             symbolic = (
                 self.symbolic_loss(batch, tensors) if self.symbolic_loss else task.new_zeros(())
             )
-            if symbolic.requires_grad:
-                torch.autograd.backward([task, symbolic], [None, task.new_ones(()).mul_(weight)])
-            else:
-                task.backward()
+            (task + weight * symbolic if symbolic.requires_grad else task).backward()
         else:
             # A pass for each loss, since a compiled step cannot go backward twice.
             symbolic = self._start_with_symbolic(batch, weight)

@@ -76,6 +76,7 @@ def pretend_gpu(monkeypatch):
     """`Training` takes its GPU path on the device "cpu:0"."""
     recorder = StandIn()
     monkeypatch.setattr("ntm.devices.require", str)
+    monkeypatch.setattr("symbolic.loss._uses_numpy", lambda _tensor: False)
     monkeypatch.setattr(graphs, "CudaRecorder", lambda _device: recorder)
     monkeypatch.setattr(torch.Tensor, "pin_memory", lambda tensor: tensor.clone())
     return recorder

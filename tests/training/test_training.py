@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
@@ -9,6 +10,8 @@ import torch
 import ntm
 from ntm.kernels import fused
 from ntm.training import Training
+from ntm_lab.rules import library
+from ntm_lab.rules.guide import Guide
 
 COPY = ntm.TASKS["copy"]
 SMALL = {
@@ -126,3 +129,15 @@ def test_a_curriculum_grows_only_when_the_loss_allows():
 
     assert longest(0.01) == 3
     assert longest(0.95) > 3
+
+
+@pytest.mark.parametrize("rules", ["copy", "copy_backward"])
+def test_the_fast_preset_learns_to_copy_120_items_even_blank_ones(rules):
+    recipe = COPY.presets()["fast"]
+    guide = Guide(library.find(rules), recipe.machine, COPY)
+    run = finished(Training(COPY, recipe, 0, guide.loss, guide.keep))
+    items = COPY.draw_items(120, 8, np.random.default_rng(0))
+    items[0, 10:20] = 0
+    answers = run.best_machine().trace(COPY.lay_out(items).inputs, keep=["output"])["output"]
+    assert run.solved
+    assert np.array_equal(answers[:, 121:].round(), items)
