@@ -80,9 +80,10 @@ def _read_sheet(data: bytes, name: str) -> list[Row]:
         if data.startswith(ZIP):
             parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
             check_size(sum(part.file_size for part in parts), MAX_UNPACKED_BYTES, name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in book.sheet_names:
-            values = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            found = book.get_sheet_by_name(sheet, load_merged_cells=False)
+            values = found.to_python(skip_empty_area=False)
             if rows := _filled(map(_as_text, cells) for cells in values):
                 return rows
     except (CalamineError, zipfile.BadZipFile):

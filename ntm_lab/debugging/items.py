@@ -15,6 +15,7 @@ from ntm_base.tables import Row
 
 MAX_ITEMS = MAX_STEPS // 2
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+VALUE_NAMES = ("优先级", "优先度")
 WORDS_FOR_BITS = {"false": "0", "true": "1"}
 
 
@@ -27,7 +28,9 @@ def items_from_file(data: bytes, name: str, task: Task) -> Items:
 
 def items_from_text(text: str, name: str, task: Task) -> Items:
     text = unicodedata.normalize("NFKC", text).replace("、", ",")
-    spaced = re.search(r"(?m)^ *[01]+ +\S*\d[^\t;|]*$", text) and not re.search(r"\d, ", text)
+    spaced = re.search(r"(?m)^ *[01][\d.e+]* +\S*\d[^\t;|\n]*$", text) and not re.search(
+        r"\d, ", text
+    )
     return _items(tables.split_table(text, name, " " if spaced else tables.DELIMITERS), name, task)
 
 
@@ -43,7 +46,7 @@ def _items(table: list[Row], name: str, task: Task) -> Items:
     rows = [Row(row.number, [_tidy(cell) for cell in row.cells]) for row in table]
     rows = [row for row in rows if not re.match(r"#(\s|$)", " ".join(row.cells))]  # comments
     start = next((i for i, row in enumerate(rows) if not _is_heading(row)), len(rows))
-    rows, headed = rows[start:], start > 0
+    header, rows = rows[start - 1] if start else None, rows[start:]
     if task.bits == 1 and len(rows) == 1:  # a string of bits is the whole sequence
         rows = [Row(rows[0].number, [bit]) for bit in "".join(rows[0].cells)]
     if not rows:
@@ -57,7 +60,12 @@ def _items(table: list[Row], name: str, task: Task) -> Items:
             count=len(rows),
             limit=MAX_ITEMS,
         )
-    columns = _columns(rows, headed, name, task)
+    if header:
+        rows = _without_notes(rows, task)
+    columns = _columns(rows, bool(header), name, task)
+    if header:  # it may name a value that comes before the bits
+        named = [_cell(header, index).lower() for index in range(max(columns) + 1)]
+        columns.sort(key=lambda index: named[index] in (*task.values, *VALUE_NAMES))
     return np.array([_item(row, columns, name, task) for row in rows], np.float32)
 
 
@@ -74,12 +82,24 @@ def _is_heading(row: Row) -> bool:
     if len(cells) > 2 and _counts_up(cells):
         return True
     numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-    bit_like = any(2 * len(re.findall("[01]", cell)) > len(cell) > 3 for cell in cells)
-    return 2 * numbers < len(cells) and not bit_like
+    return 2 * numbers < len(cells) and not any(map(_is_like_bits, cells))
 
 
 def _counts_up(cells: list[str]) -> bool:
     return any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
+
+
+def _without_notes(rows: list[Row], task: Task) -> list[Row]:
+    """With any column of names or remarks emptied, if that leaves enough for an item."""
+    cells = [(index, cell) for row in rows for index, cell in enumerate(row.cells) if cell]
+    data = {index for index, cell in cells if NUMBER.fullmatch(cell) or _is_like_bits(cell)}
+    if len(data) <= len(task.values):
+        return rows
+    return [Row(n, [c * (i in data) for i, c in enumerate(cells)]) for n, cells in rows]
+
+
+def _is_like_bits(cell: str) -> bool:
+    return 2 * len(re.findall("[01]", cell)) > len(cell) > 3
 
 
 def _columns(rows: list[Row], headed: bool, name: str, task: Task) -> list[int]:
@@ -118,7 +138,7 @@ def _item(row: Row, columns: list[int], name: str, task: Task) -> list[float]:
     def place(index: int) -> Place:
         return Place(name, row=row.number, column=index + 1)
 
-    for index in range(columns[-1] + 1, len(row.cells)):
+    for index in range(max(columns) + 1, len(row.cells)):
         if row.cells[index]:
             raise UserError(
                 "“{cell}” comes after the end of the item.",
@@ -139,6 +159,8 @@ def _bits(cell: str, width: int, place: Place) -> str:
     """A spreadsheet takes 00000101 for a number and keeps 101, so zeros are put back in front."""
     if found := re.fullmatch(rf"(?:0b)?([01]{{1,{width}}})([.,]0+)?", cell.replace(" ", "")):
         return found[1].zfill(width)
+    if width == 1 and NUMBER.fullmatch(cell) and _number(cell) in (0, 1):
+        return str(int(_number(cell)))  # NumPy saves a bit as 1.000e+00
     if width == 1:
         raise UserError("“{cell}” is not 0 or 1.", place, cell=cell[:40])
     raise UserError("“{cell}” is not a string of {bits} bits.", place, cell=cell[:40], bits=width)
@@ -147,7 +169,11 @@ def _bits(cell: str, width: int, place: Place) -> str:
 def _value(cell: str, name: str, place: Place) -> float:
     if not NUMBER.fullmatch(cell):
         raise UserError("the {name} “{cell}” is not a number.", place, name=name, cell=cell[:40])
-    value = float(cell.replace(",", "."))
+    value = _number(cell)
     if name == "priority" and not -1 <= value <= 1:
         raise UserError("the priority {cell} is not between −1 and 1.", place, cell=cell[:40])
     return value
+
+
+def _number(cell: str) -> float:
+    return float(cell.replace(",", "."))

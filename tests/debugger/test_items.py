@@ -30,6 +30,8 @@ def workbook(rows):
         b'sep=,\n"00000101","0,5"\n"11000000","-0,25"\n"00000000","1"\n',
         b",bits,priority\n0,101,0.5\n1,11000000,-0.25\n2,0,1.0\n",
         b"0,1,2,3,4,5,6,7,8\n0.0,0,0,0,0,1.0,0,1,.5\n1,1,0,0,0,0,0,0,-.25\n0,0,0,0,0,0,0,0,1\n",
+        b"name,Priority,bits\nann,0.5,101\nbo,-0.25,11000000\ncy,1,0\n",
+        "\n".join(" ".join(f"{cell:.18e}" for cell in item) for item in SORTED).encode(),
         b"00000101 0,5\n11000000 -0,25\n00000000 1\n",
         b"0 0 0 0 0 1 0 1  0.5\n1 1 0 0 0 0 0 0 -0.25\n0 0 0 0 0 0 0 0  1",
         b"00000101, 0.5\n11000000, -0.25\n00000000, 1\n",
@@ -46,7 +48,7 @@ def workbook(rows):
             ]
         ),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_table_gives_the_same_items_however_it_was_saved(data):
     assert items_from_file(data, "items", SORT).tolist() == SORTED
