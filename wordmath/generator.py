@@ -69,7 +69,10 @@ class Telling:
             name: [self._fill(line) for line in [*lines, "", ""][:3]]
             for name, lines in story["lines"].items()
         }
-        self.opening = self._fill(story.get("opening", ""))
+        self.opening = self._fill(story.get("opening", book.get("opening", "")))
+        for lines in self.lines.values():
+            if lines[0] and not re.search(r"^and |,,$|\?\?$", lines[0]):
+                lines[0] = self._fill(book.get("padding", "…")).replace("…", lines[0])
 
     def ask(self, language: str) -> Problem | None:
         rng = self.rng

@@ -19,7 +19,8 @@ class Numeral:
 # Full-width forms become ASCII one for one, so that places in the text do not move.
 NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 DIGITS = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+"
-HAN = "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]*(?:点[零一二三四五六七八九]+)?"
+HAN_DIGITS = "零〇一二三四五六七八九"
+HAN = f"[{HAN_DIGITS}两十][{HAN_DIGITS}两十百千万亿]*(?:点[{HAN_DIGITS}]+)?"
 # 千 in 五千克 and 三千米 belongs to the unit.
 HAN_WHOLE = rf"{HAN}(?:(?<!千)|(?![克米瓦]))"
 SMALL = (

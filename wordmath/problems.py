@@ -27,7 +27,7 @@ class Problem:
     place: Place | None = None
 
 
-def read_problems(data: bytes, name: str) -> list[Problem]:
+def read_problems(data: bytes, name: str, limit: int = MAX_PROBLEMS) -> list[Problem]:
     """One problem for each row, so that results line up. A bad row carries its error."""
     check_size(len(data), MAX_BYTES, name)
     if is_spreadsheet(data):
@@ -42,10 +42,8 @@ def read_problems(data: bytes, name: str) -> list[Problem]:
     problems = []
     for problem in rows:
         problems.append(problem)
-        if len(problems) > MAX_PROBLEMS:
-            raise UserError(
-                "the file has more than {limit} problems.", Place(name), limit=MAX_PROBLEMS
-            )
+        if len(problems) > limit:
+            raise UserError("the file has more than {limit} problems.", Place(name), limit=limit)
     if not problems:
         raise UserError("the file has no problems in it.", Place(name))
     return problems
@@ -101,6 +99,8 @@ def _from_fields(fields: Mapping[str, Any], place: Place) -> Problem:
     if not isinstance(text, str):
         return _bad(UserError('this row has no field "text" that holds a problem.', place))
     answer = next((str(fields[name]) for name in ANSWER_NAMES if name in fields), "")
+    if re.fullmatch(r"\s*-?\d+,(\d{1,2}|\d{4,})\s*|\s*-?0,\d+\s*", answer):
+        answer = answer.replace(",", ".")  # a decimal comma, since it cannot mark thousands
     # Math23K writes 1 2/3 as 1((2)/(3)).
     numerals = find_numerals(re.sub(r"\(\((\d+)\)/\((\d+)\)\)", r" \1/\2", answer[:40]))
     return Problem(text, numerals[0].value if len(numerals) == 1 else None, place=place)

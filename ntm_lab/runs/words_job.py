@@ -1,0 +1,179 @@
+"""Training the word-problem solver, as a job."""
+
+import json
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field
+from torch import Tensor
+
+from ntm_base.files import write_atomically
+from ntm_base.messages import UserError
+from ntm_base.training import Update
+from ntm_lab.runs.job import JobSettings
+from ntm_lab.runs.run import Run
+from ntm_lab.words import ENCODINGS
+from symbolic import ErrorLog, RuleSet
+from symbolic.error_log import Kind
+from symbolic.evaluation import evaluate, explain
+from wordmath.dataset import Example, examples_of
+from wordmath.encoder import Encoder, EncoderName
+from wordmath.generator import LANGUAGES, generate
+from wordmath.knowledge import knowledge_of
+from wordmath.model import Model
+from wordmath.problems import MAX_PROBLEMS, Problem, read_problems
+from wordmath.training import Batch, Recipe, Training, untrained
+
+if TYPE_CHECKING:
+    from ntm_lab.runs.workspace import Workspace
+
+START = "start.safetensors"  # among a run's files, the solver to go on from
+OWN = "problems.jsonl"  # all the user's files, as one
+HELD_OUT = 200  # at most, and at most a tenth
+STUDENT_PROBLEMS = 5000
+LOG_EVERY = 5
+
+
+class WordsSettings(JobSettings):
+    kind: str = "words"
+    recipe: Recipe = Recipe()
+    rules: RuleSet
+    generated: int = Field(300, ge=0, le=MAX_PROBLEMS)
+    languages: tuple[Literal["en", "zh"], ...] = Field(LANGUAGES, min_length=1, max_length=20)
+    encoder: EncoderName = EncoderName()
+    pause_when: str = Field("", max_length=1000)
+    command: str = ""
+
+    def prepare(
+        self, workspace: "Workspace", files: Mapping[str, bytes]
+    ) -> tuple[JobSettings, Mapping[str, bytes]]:
+        """Any file but START holds problems, in any format that `read_problems` takes."""
+        knowledge = knowledge_of(self.rules)
+        if self.pause_when:
+            knowledge.program.condition(self.pause_when)
+        kept = {name: data for name, data in files.items() if name == START}
+        if kept:
+            Model.from_bytes(kept[START], START)
+        else:
+            knowledge.rules_to_learn()
+        own: list[Problem] = []
+        for name in files.keys() - kept:
+            answered = [p for p in read_problems(files[name], name) if p.answer is not None]
+            if not answered:
+                raise UserError("no problem in {file} has an answer to learn from.", file=name)
+            own += answered
+        if not workspace.is_owner and len(own) + self.generated > STUDENT_PROBLEMS:
+            raise UserError("a run here takes at most {limit} problems.", limit=STUDENT_PROBLEMS)
+        rows = ({"text": problem.text, "answer": f"{problem.answer:.12f}"} for problem in own)
+        lines = "\n".join(sorted(json.dumps(row, ensure_ascii=False) for row in rows))
+        return self, kept | ({OWN: lines.encode()} if own else {})
+
+
+class Interrupted(Exception):
+    """Asked to pause or stop while encoding. What was encoded stays in the cache."""
+
+
+class WordsJob:
+    Settings = WordsSettings
+
+    def __init__(self, settings: WordsSettings, folder: Path) -> None:
+        self.settings, self.folder = settings, folder
+        self.breakpoint: dict[str, Any] | None = None
+        self.updates, self.log = 1, ErrorLog()
+        self.scores: dict[str, float] = {}
+        knowledge = knowledge_of(settings.rules)
+        self.watched = (
+            knowledge.program.condition(settings.pause_when) if settings.pause_when else ()
+        )
+        start = Model.load(folder / START) if (folder / START).exists() else None
+        encoder = Encoder(
+            start.card.encoder if start else settings.encoder, folder.parents[1] / ENCODINGS
+        )
+        files = [folder / OWN] if (folder / OWN).exists() else []
+        problems = [p for file in files for p in read_problems(file.read_bytes(), OWN)]
+        made = generate(settings.generated, 0, settings.languages)
+        try:
+            own, generated = (examples_of(some, encoder, self._go_on) for some in (problems, made))
+        except Interrupted:
+            return
+        self.counts = {
+            "own": len(own),
+            "skipped": len(problems) - len(own),
+            "generated": len(generated),
+        }
+        random.Random(0).shuffle(own)
+        self.held_out = _hold_out(own or generated)
+        if not self.held_out:
+            raise UserError("training needs at least 10 problems with two to six numbers each.")
+        width = self.held_out[0].inputs.vectors.shape[1]
+        card = {"encoder": encoder.name, "encoder_width": width}
+        model = start or untrained(knowledge, card, settings.seed)
+        self.training = Training(
+            model, knowledge, own, generated, settings.recipe, settings.seed, self.watched
+        )
+        self.updates = self.training.trainer.settings.updates
+
+    def _go_on(self, done: int, total: int) -> None:
+        if Run(self.folder).asked():
+            raise Interrupted
+
+    def __iter__(self) -> Iterator[Update[Batch]]:
+        return iter(self.training)
+
+    def measure(self, update: Update[Batch]) -> Mapping[str, float]:
+        first_choices = {name: tensor[:, :1] for name, tensor in update.tensors.items()}
+        for proof in self.watched:
+            outcome = evaluate(proof, first_choices)
+            for index in (outcome.verdict & outcome.mask).nonzero()[:1].tolist():
+                self.breakpoint = {
+                    "condition": self.settings.pause_when,
+                    "text": update.batch.examples[index[0]].reading.text,
+                    "proof": explain(proof, first_choices, tuple(index)).lines(),
+                }
+        if update.number % LOG_EVERY == 0:
+            self._record(update, first_choices)
+        if update.number % self.training.updates_per_epoch:
+            return {}
+        return {"accuracy": self.training.accuracy(self.held_out)}
+
+    def _record(self, update: Update[Batch], first_choices: Mapping[str, Tensor]) -> None:
+        found: list[tuple[Kind, str, Tensor]] = [("output", "", ~first_choices["right"])]
+        for _, proof in self.training.knowledge.proofs:
+            found.append(("rule", proof.constraint, evaluate(proof, first_choices).violated))
+        examples = update.batch.examples
+        for kind, name, faults in found:
+            faulty = faults.reshape(len(examples), -1).any(1)
+            example = {"text": examples[int(faulty.int().argmax())].reading.text}
+            self.log.add(kind, name, {}, int(faulty.sum()), len(examples), update.number, example)
+
+    def publish(self) -> Mapping[str, Any]:
+        write_atomically(self.folder / "errors.json", self.log.to_json())
+        return self.counts
+
+    def state(self) -> Mapping[str, Tensor]:
+        return self.training.trainer.state()
+
+    def restore(self, state: Mapping[str, Tensor], details: Mapping[str, Any]) -> None:
+        if not Run(self.folder).asked():
+            self.training.trainer.restore(state)
+            self.log = ErrorLog.from_json((self.folder / "errors.json").read_bytes())
+
+    def checkpoint(self) -> bytes:
+        model, settings = self.training.model, self.settings
+        made = settings.model_dump(include={"recipe", "seed", "languages", "command"})
+        training = {**made, "problems": self.counts, "rules": asdict(settings.rules)}
+        card = model.card.model_copy(update={"training": training, "scores": self.scores})
+        return replace(model, card=card).to_bytes()
+
+    def finish(self) -> Mapping[str, Any]:
+        accuracy = self.training.accuracy(self.held_out)
+        self.scores = {"accuracy": accuracy, "held_out": len(self.held_out)}
+        return self.scores | self.counts
+
+
+def _hold_out(examples: list[Example]) -> Sequence[Example]:
+    """Take the last few out of the list, to measure accuracy on."""
+    return [examples.pop() for _ in range(min(HELD_OUT, len(examples) // 10))]

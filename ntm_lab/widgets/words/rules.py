@@ -1,0 +1,125 @@
+"""The solver's rules: editing them, and running a rule on facts of one's own."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from ntm_base.messages import Message, UserError, _
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.editor import editor
+from ntm_lab.widgets.errors import plain, show_error
+from ntm_lab.widgets.panel import element, panel
+from ntm_lab.widgets.proofs import proof_node
+from ntm_lab.words import SAMPLE, open_solver
+from symbolic import RuleSet
+from symbolic.rule_set import FACTS, RULES
+from wordmath.asking import TRUCK, ask
+from wordmath.knowledge import PROBLEM, default_rules
+from wordmath.solver import Solver
+
+PARTS = {"facts": FACTS, "rules": RULES}
+ROUNDINGS = {"nearest": Message("nearest"), "floor": Message("floor"), "ceil": Message("ceil")}
+
+
+def pick_solver(workspace: Workspace) -> tuple[Path, str]:
+    """The checkpoint of the sample or of a finished run, and how counts are rounded."""
+    runs = {run.id: run for run in workspace.runs("words") if run.result}
+    with st.container(horizontal=True, gap="xsmall"):
+        chosen = st.selectbox(
+            _("Network"),
+            ["", *runs],
+            format_func=lambda name: (
+                f"{runs[name].name} · {name[-4:]}" if name else _("The sample")
+            ),
+            key="words.network",
+        )
+        rounding = st.selectbox(
+            _("Rounding"),
+            ROUNDINGS,
+            format_func=lambda name: str(ROUNDINGS[name]),
+            help=_("How a count that is not whole is repaired, and where training pulls it."),
+        )
+    return runs[chosen].checkpoint if chosen else SAMPLE, rounding
+
+
+def edit_rules(workspace: Workspace, checkpoint: Path, rounding: str) -> Solver:
+    """The solver with the rules as edited, or with the built-in ones while those have a mistake."""
+    built_in = default_rules()
+    rule_set, error = _draft(workspace, "solver", built_in), None
+    try:
+        solver = open_solver(checkpoint, rule_set, rounding)
+    except UserError as found:
+        solver, error = open_solver(checkpoint, built_in, rounding), found
+    _editor(workspace, "solver", rule_set, "rules", error, 330)
+    _editor(workspace, "solver", rule_set, "facts", error, 160)
+    if error:
+        if not error.place:
+            show_error(error)
+        st.warning(_("Until that is mended, the built-in rules are used."))
+    for warning in solver.knowledge.warnings(solver.model.card.rules):
+        st.warning(plain(warning))
+    with st.container(horizontal=True, gap="xsmall"):
+        with st.popover(_("Facts about a problem")):
+            for relation in PROBLEM.relations:
+                arguments = ", ".join(name.upper() for name in relation.parameters)
+                st.markdown(f"`{relation.name}({arguments})` {relation.description}")
+        with st.popover(_("Download")):
+            for file, text in rule_set.files.items():
+                st.download_button(file, text, file, on_click="ignore")
+        with st.popover(_("Restore"), disabled=rule_set == built_in):
+            st.button(_("Discard my edits"), on_click=_discard, args=(workspace, "solver"))
+    return solver
+
+
+def ask_the_rules(workspace: Workspace) -> None:
+    st.caption(
+        _(
+            "No network here: give the facts yourself. A rule also runs backward: "
+            "change `total(12)` to `truck(8)`, and ask for `total(Y)`."
+        )
+    )
+    rule_set, places = _draft(workspace, "asking", TRUCK), st.columns([1, 2], gap="xsmall")
+    goal = st.text_input(_("Goal"), "truck(X)")
+    replies, error = [], None
+    try:
+        replies = ask(rule_set, goal)
+    except UserError as found:
+        error = found
+    for place, part in zip(places, PARTS, strict=True):
+        with place:
+            _editor(workspace, "asking", rule_set, part, error, 110)
+    if error and not (error.place and error.place.file in PARTS.values()):
+        show_error(error)
+    nodes = []
+    for reply in replies:
+        nodes.append(element("p", element("span.total", reply.text or _("No solution"))))
+        nodes += [proof_node(reply.proof)] if reply.proof else []
+        nodes += [
+            element("p.good", f"✓ {name}") if holds else element("p.bad", f"✗ {name}")
+            for name, holds in reply.verdicts
+        ]
+    panel(*nodes, key="words.replies")
+
+
+def _key(name: str, part: str) -> str:
+    return f"words/{name}/{part}"
+
+
+def _draft(workspace: Workspace, name: str, saved: RuleSet) -> RuleSet:
+    texts = {part: workspace.draft(_key(name, part)) for part in PARTS}
+    return replace(saved, **{part: text for part, text in texts.items() if text is not None})
+
+
+def _discard(workspace: Workspace, name: str) -> None:
+    for part in PARTS:
+        workspace.save_draft(_key(name, part), None)
+
+
+def _editor(
+    workspace: Workspace, name: str, rules: RuleSet, part: str, error: UserError | None, height: int
+) -> None:
+    key = _key(name, part)
+    save = partial(workspace.save_draft, key)
+    editor(getattr(rules, part), f"words.{name}.{part}", save, error, PARTS[part], height)

@@ -1,0 +1,117 @@
+"""Retraining the solver with the rules as edited, and watching it."""
+
+from collections.abc import Mapping
+
+import streamlit as st
+
+from ntm_base.messages import Message, _
+from ntm_lab.runs import records
+from ntm_lab.runs.run import Run
+from ntm_lab.runs.words_job import START, WordsSettings
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.patterns import error_patterns
+from ntm_lab.widgets.runs import chart, run_status, watch
+from ntm_lab.widgets.words.problems import FILE_TYPES, encoder_is_ready
+from viz import curves
+from wordmath.solver import Solver
+
+GRANULARITIES = {"per_sample": Message("per sample"), "per_batch": Message("per batch")}
+FLOWS = {
+    "everywhere": Message("everywhere"),
+    "lstm_gates": Message("the LSTM's update gates"),
+    "lstm": Message("the LSTM"),
+    "scorer": Message("the scorer"),
+}
+RATES = {True: 0.002, False: 0.0002}  # from nothing, or going on gently from what is known
+
+
+def train_solver(workspace: Workspace, solver: Solver) -> None:
+    with st.container(horizontal=True, gap="xsmall"):
+        recipe: dict[str, object] = {
+            "lambda_int": st.number_input(
+                "λ\\_int", 0.0, 100.0, 0.3, 0.1, help=_("The weight of the constraints.")
+            ),
+            "lambda_conf": st.number_input(
+                "λ\\_conf", 0.0, 100.0, 0.1, 0.1, help=_("The weight of (1 − confidence)².")
+            ),
+            "granularity": _choose(_("Granularity"), GRANULARITIES),
+            "flow": _choose(_("The symbolic gradient reaches"), FLOWS),
+        }
+    with st.container(horizontal=True, gap="xsmall"):
+        generated = st.number_input(_("Generated problems"), 0, 50_000, 200, 100)
+        recipe["epochs"] = st.number_input(_("Epochs"), 1, 1000, 30)
+        pause_when = st.text_input(
+            _("Pause when"), placeholder="prediction(P), P > 5000", max_chars=1000
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        recipe["schedule"] = st.checkbox(
+            _("Schedule λ"), True, help=_("0.1 for ten epochs, rising to λ_int by thirty.")
+        )
+        afresh = st.checkbox(_("Start from nothing"), help=_("Or else from the chosen network."))
+        with st.popover(_("My own problems")):
+            upload = st.file_uploader(
+                _("Problems with answers, in CSV, xlsx, JSON Lines or Math23K's format"), FILE_TYPES
+            )
+        train = st.button(_("Train"), "words.train", type="primary", icon=":material/play_arrow:")
+    if encoder_is_ready(solver.encoder, "train") and train:
+        files = {} if afresh else {START: solver.model.to_bytes()}
+        files |= {upload.name: upload.getvalue()} if upload else {}
+        settings = {
+            "name": (upload.name if upload else _("Generated problems"))[:60],
+            "recipe": recipe | {"rounding": solver.rounding, "rate": RATES[afresh]},
+            "rules": solver.knowledge.rule_set,
+            "generated": generated,
+            "pause_when": pause_when,
+        }
+        workspace.start(WordsSettings.checked(settings), files)
+    for run in workspace.runs("words")[:1]:
+        watch([run], lambda run=run: _show(workspace, run), slower=3)
+
+
+def _choose(label: str, names: Mapping[str, Message]) -> str:
+    return st.selectbox(label, list(names), format_func=lambda name: str(names[name]))
+
+
+def _show(workspace: Workspace, run: Run) -> None:
+    progress = run_status(workspace, run, "words.run")
+    if progress.status == "running" and not progress.update:
+        st.caption(_("Encoding the problems. Next time they come from the cache."))
+    if progress.status == "paused" and (reached := progress.breakpoint):
+        with st.container(border=True):
+            st.text(_("A problem met the condition: {condition}", **reached))
+            st.text(reached["text"])
+            st.code(reached["proof"], None)
+            if st.button(_("Resume without the condition"), "words.unconditional"):
+                run.change(pause_when="")
+                workspace.resume(run)
+                st.rerun()
+    if progress.checks and progress.details:
+        st.caption(
+            _(
+                "The first choice is right on {accuracy:.0%} of the problems held out. Learning "
+                "from {generated:,} generated problems and {own:,} of yours; {skipped:,} skipped.",
+                **progress.checks[-1] | progress.details,
+            )
+        )
+    if not progress.curves:
+        return
+    chart(curves.losses(progress.curves, 190), "words.losses", "losses")
+    log = records.error_log(run)
+    error_patterns(log, "words.run.errors", lambda pattern: pattern.example.get("text"))
+    if progress.result:
+        with st.container(horizontal=True):
+            if st.button(_("Solve with this network"), on_click=_use, args=(run,)):
+                st.rerun()
+            st.download_button(
+                _("Download the checkpoint"),
+                run.checkpoint.read_bytes,
+                "words.safetensors",
+                on_click="ignore",
+            )
+            if not run.active and st.button(_("Delete this run")):
+                workspace.delete(run)
+                st.rerun()
+
+
+def _use(run: Run) -> None:
+    st.session_state["words.network"] = run.id

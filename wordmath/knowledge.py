@@ -1,0 +1,241 @@
+"""A rule set as the solver uses it: its arithmetic, and its constraints.
+
+A rule that concludes one value is a formula. Its roles are the premises that nothing defines, such
+as total(A): the network, or cue words, bind them to a problem's numbers. PyKE proves each formula
+once with a leaf for each role, and torch then evaluates that proof for every candidate.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ntm_base.messages import Message, Place, UserError
+from symbolic import Leaf, Mask, Model, Program, Proof, Relation, RuleSet, Solution, Step
+from symbolic.evaluation import value_of
+from symbolic.parser import parse
+from symbolic.syntax import Goal, Rule, walk
+
+DEFAULT_RULES = Path(__file__).parent / "rules"
+MAX_RULES = 8  # that a network proposes
+PROBE = (1009.0, 37.0)  # a formula is recognised by what it makes of these
+FILLED = (Mask("filled"),)
+# Every tensor has the axes [problem, candidate, slot]. A candidate has a slot for each number.
+PROBLEM = Model(
+    "problem",
+    [
+        Relation("answer", ("x",), Message("The candidate's answer."), [(Leaf("answer"),)]),
+        Relation(
+            "counted",
+            ("c",),
+            Message("How sure the network is that the answer is a count."),
+            [(Leaf("counted", probability=True, differentiable=False),)],
+        ),
+        Relation(
+            "confidence",
+            ("p",),
+            Message("The probability of the candidate's answer."),
+            [(Leaf("confidence", probability=True),)],
+        ),
+        Relation(
+            "fact",
+            ("n", "c"),
+            Message("Each number that the candidate uses, and how sure it is that it is a count."),
+            [(Leaf("fact", masks=FILLED), Leaf("fact_counted", masks=FILLED, probability=True))],
+        ),
+        Relation(
+            "prediction",
+            ("n",),
+            Message("Each continuous prediction. A constraint on it trains, and never rejects."),
+            [(Leaf("prediction", masks=FILLED),)],
+        ),
+        Relation(
+            "estimate",
+            ("x",),
+            Message(
+                "The answer from the predictions. A constraint on it trains, and never rejects."
+            ),
+            [(Leaf("estimate"),)],
+        ),
+    ],
+)
+CONTINUOUS = {"prediction", "estimate"}
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    name: str
+    roles: tuple[str, ...]
+    solutions: Sequence[Solution]  # one for each clause; the first whose checks hold applies
+
+    def __call__(self, *operands: Tensor) -> Tensor:
+        """Its value, or NaN where it is undefined."""
+        tensors = self._bound(operands)
+        value = torch.full_like(operands[0], torch.nan)
+        for solution in reversed(self.solutions):
+            found = value_of(solution.bindings["X"], tensors)
+            for guard in solution.guards:
+                found = torch.where(value_of(guard, tensors), found, value)
+            value = found
+        return value.nan_to_num(torch.nan, torch.nan, torch.nan)
+
+    def proof(self, *operands: float) -> Step:
+        tensors = self._bound(torch.tensor(operands, dtype=torch.float64).unbind())
+        trees = [s.tree.at(lambda term: value_of(term, tensors).item()) for s in self.solutions]
+        return next((tree for tree in trees if all(s.holds for _, s in tree.walk())), trees[0])
+
+    def signature(self) -> float:
+        return float(self(*torch.tensor(PROBE, dtype=torch.float64)).nan_to_num())
+
+    def _bound(self, operands: Sequence[Tensor]) -> dict[str, Tensor]:
+        return {f"role.{role}": value for role, value in zip(self.roles, operands, strict=True)}
+
+
+class Knowledge:
+    def __init__(self, rule_set: RuleSet) -> None:
+        self.rule_set = rule_set
+        rule_set = _without_worked_examples(rule_set)
+        roles = _roles(rule_set)
+        leaves = {
+            role: Leaf(f"role.{role}", masks=(Mask(f"has.{role}"),), fact=role)
+            for names in roles.values()
+            for role in names
+        }
+        facts = [(role, (leaf,)) for role, leaf in leaves.items()]
+        self.program = Program(rule_set, PROBLEM, facts, strict=False)
+        self.formulas: list[Formula] = []
+        for name, names in roles.items():
+            solutions = [s for s in self.program.solve(f"{name}(X)") if _computes(s)]
+            if names and solutions:
+                self.formulas.append(Formula(name, names, solutions))
+        self.cues = _cues(rule_set, {*roles, *leaves})
+        self.proofs: list[tuple[float, Proof]] = [
+            (constraint.weight, proof)
+            for constraint in self.program.constraints
+            if constraint.on
+            for proof in constraint.proofs
+            if proof.leaves  # any other says nothing about a problem
+        ]
+        self.sources = {source for _, proof in self.proofs for source in sources(proof)}
+        self.slots = max([3, *(len(formula.roles) for formula in self.formulas)])
+
+    def is_cued(self, formula: Formula) -> bool:
+        return all(role in self.cues for role in formula.roles)
+
+    def learnable(self) -> list[Formula]:
+        """The formulas that a network can learn to propose."""
+        return [f for f in self.formulas if len(f.roles) == 2 and not self.is_cued(f)]
+
+    def rules_to_learn(self) -> dict[str, float]:
+        """What a new network's card will say of its rules."""
+        rules = {formula.name: formula.signature() for formula in self.learnable()}
+        if not 1 <= len(rules) <= MAX_RULES:
+            raise UserError(
+                "training needs 1 to {limit} rules that have two roles and no cue words, "
+                "and the rule set has {count}.",
+                limit=MAX_RULES,
+                count=len(rules),
+            )
+        return rules
+
+    def matching(self, learned: Mapping[str, float]) -> list[Formula | None]:
+        """For each rule that a network learned, the formula of that name, or else one that computes
+        the same. So a rule may be edited or renamed, and one that is deleted is lost."""
+        by_name = {formula.name: formula for formula in self.formulas if len(formula.roles) == 2}
+        by_value = {f.signature(): f for f in self.learnable() if f.name not in learned}
+        return [by_name.get(name) or by_value.get(value) for name, value in learned.items()]
+
+    def warnings(self, learned: Mapping[str, float]) -> list[UserError]:
+        """What in the rule set can have no effect."""
+        proposed = self.matching(learned)
+        return [*self.program.warnings] + [
+            UserError(
+                "nothing proposes the rule {name}. Give cue words for its roles, as in "
+                "cue({role}, 'word, word').",
+                formula.solutions[0].tree.place,
+                name=formula.name,
+                role=next(role for role in formula.roles if role not in self.cues),
+            )
+            for formula in self.formulas
+            if formula not in proposed and not self.is_cued(formula)
+        ]
+
+
+def default_rules() -> RuleSet:
+    return RuleSet.read(DEFAULT_RULES)
+
+
+@lru_cache(maxsize=64)
+def knowledge_of(rule_set: RuleSet) -> Knowledge:
+    return Knowledge(rule_set)
+
+
+def sources(proof: Proof) -> set[str]:
+    return {leaf.source for leaf in proof.leaves}
+
+
+def _computes(solution: Solution) -> bool:
+    return bool(solution.leaves) and not isinstance(solution.bindings["X"], str | tuple | None)
+
+
+def _clauses(rule_set: RuleSet) -> dict[str, list[Rule]]:
+    clauses: dict[str, list[Rule]] = {}
+    for rule in parse(rule_set.rules, "rules.krb").rules:
+        if rule.head and not rule.is_constraint:
+            clauses.setdefault(str(rule.head.name), []).append(rule)
+    return clauses
+
+
+def _premises(name: str, clauses: Mapping[str, list[Rule]], seen: set[str]) -> Iterator[str]:
+    """The premises of one argument on which a rule rests, through any rules that it calls."""
+    seen.add(name)
+    for rule in clauses[name]:
+        for goal, _ in walk(rule.premises):
+            if not isinstance(goal, Goal) or not isinstance(goal.name, str) or goal.name in seen:
+                continue
+            if goal.name in clauses:
+                yield from _premises(goal.name, clauses, seen)
+            elif len(goal.args) == 1 and goal.base in (None, "facts"):
+                yield goal.name
+
+
+def _roles(rule_set: RuleSet) -> dict[str, tuple[str, ...]]:
+    clauses = _clauses(rule_set)
+    return {
+        name: tuple(
+            premise
+            for premise in dict.fromkeys(_premises(name, clauses, set()))
+            if premise not in PROBLEM.by_name and not rule_set.stated(premise)
+        )
+        for name, rules in clauses.items()
+        if rules[0].head and len(rules[0].head.args) == 1
+    }
+
+
+def _without_worked_examples(rule_set: RuleSet) -> RuleSet:
+    """Facts such as total(12) and car(4), which leave a rule nothing to bind, give way to the
+    problem's own numbers. Their lines are left blank, so that other lines keep their places."""
+    clauses = _clauses(rule_set)
+    texts = {file: text.split("\n") for file, text in rule_set.files.items()}
+    for name, roles in _roles(rule_set).items():
+        given = set(_premises(name, clauses, set()))
+        for premise in given if len(given) > 1 and not roles else ():
+            for _, place in rule_set.stated(premise):
+                texts[place.file][(place.line or 1) - 1] = ""
+    return RuleSet(*("\n".join(lines) for lines in texts.values()))
+
+
+def _cues(rule_set: RuleSet, names: set[str]) -> dict[str, list[str]]:
+    cues: dict[str, list[str]] = {}
+    place: Place
+    for args, place in rule_set.stated("cue"):
+        if len(args) < 2 or not all(isinstance(arg, str) for arg in args):
+            raise UserError("write cue words as in cue(legs, '脚, legs, feet').", place)
+        words = re.split("[,，|]", ",".join(args[1:]))
+        if args[0] in names:
+            cues.setdefault(args[0], []).extend(w.strip().lower() for w in words if w.strip())
+    return cues
