@@ -61,7 +61,8 @@ def doubts(prover: Prover, constraints: Sequence[Constraint]) -> Iterator[UserEr
 
 def _never_fires(prover: Prover, rule: Rule) -> UserError:
     with prover.query():
-        prover.failures = failures = []
+        failures: list[Step] = []
+        prover.failures = failures
         with closing(prover.use(rule, None, (NAME, OK), Context(prover.budget))) as uses:
             next(uses, None)
     cause = failures[-1].cause() if failures else Step("{}", (rule.name,), rule.place)

@@ -71,12 +71,13 @@ def value_of(term: Term, tensors: Tensors) -> Tensor:
     return value
 
 
-def mask_of(proof: Proof, tensors: Tensors) -> Tensor:
-    """Where the masks of all the proof's leaves hold, and its guards."""
+def where_masks_hold(proof: Proof, tensors: Tensors) -> Tensor:
+    """Where all the proof's facts have a value, whatever its guards say."""
     parts = [tensors[mask.source] == mask.value for mask in proof.masks]
-    parts += [value_of(guard, tensors) for guard in proof.guards]
-    like = read(proof.leaves[0], tensors) if proof.leaves else torch.zeros(())
-    return reduce(torch.logical_and, parts, torch.ones_like(like, dtype=torch.bool))
+    if not parts:
+        like = read(proof.leaves[0], tensors) if proof.leaves else torch.zeros(())
+        return torch.ones_like(like, dtype=torch.bool)
+    return reduce(torch.logical_and, parts)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
@@ -87,7 +88,8 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 def distance_and_mask(
     proof: Proof, tensors: Tensors, granularity: Granularity, rounding: Rounding
 ) -> tuple[Tensor, Tensor]:
-    mask = mask_of(proof, tensors)
+    guards = (value_of(guard, tensors) for guard in proof.guards)
+    mask = reduce(torch.logical_and, guards, where_masks_hold(proof, tensors))
     pooled = mask if granularity == "per_batch" and mask.ndim else None
     evaluator = Evaluator(tensors, proof.leaves, pooled, rounding)
     distance = evaluator.distance(positive(proof.term))

@@ -14,10 +14,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from symbolic.evaluation import Granularity, distance_and_mask, masked_mean
+from symbolic.evaluation import Granularity, distance_and_mask, masked_mean, value_of
 from symbolic.proofs import Constraint, Proof
 from symbolic.tensor_terms import TINY, Rounding, Tensors, batch_mean
-from symbolic.terms import Bound, Mask, as_bounds, positive
+from symbolic.terms import Bound, Term, as_bounds, positive
 
 Array = Any  # a NumPy array or a tensor
 
@@ -37,12 +37,12 @@ class Loss:
             if proof.possible
         ]
         for weight, proof in weighted:
-            bounds = None if proof.guards or not proof.masks else as_bounds(positive(proof.term))
+            bounds = as_bounds(positive(proof.term)) if proof.masks else None
             if bounds is None or not all(bound.leaf.differentiable for bound in bounds):
                 self.others.append((weight, proof))
                 continue
             for bound in bounds:
-                groups.setdefault(bound.leaf.probability, []).append((weight, proof.masks, bound))
+                groups.setdefault(bound.leaf.probability, []).append((weight, proof, bound))
         self.groups = [_Bounds(entries, in_logs) for in_logs, entries in groups.items()]
 
     def __call__(self, tensors: Tensors, granularity: Granularity = "per_sample") -> Tensor:
@@ -53,7 +53,7 @@ class Loss:
         return sum(parts[1:], parts[0]) if parts else torch.zeros(())
 
 
-_Entry = tuple[float, tuple[Mask, ...], Bound]
+_Entry = tuple[float, Proof, Bound]
 
 
 class _Tables(NamedTuple):
@@ -73,6 +73,10 @@ class _Bounds:
     def __init__(self, entries: Sequence[_Entry], in_logs: bool) -> None:
         self.entries, self.in_logs = entries, in_logs
         self.ranks = {bound.leaf.source: len(bound.leaf.index) for _, _, bound in entries}
+        self.guarded: dict[Term, list[int]] = {}  # each guard, and the bounds that wait on it
+        for row, (_, proof, _) in enumerate(entries):
+            for guard in proof.guards:
+                self.guarded.setdefault(guard, []).append(row)
         self.tables: dict[tuple[object, ...], _Tables] = {}
 
     def __call__(self, tensors: Tensors, granularity: Granularity) -> Tensor:
@@ -93,6 +97,10 @@ class _Bounds:
             same = _array(tensors[name].expand(like.shape[:axes])).reshape(-1) == wanted
             holding.append(same if free is None else same | free)
         applies = maths.asarray(reduce(operator.and_, holding), dtype=picked.dtype)
+        for guard, rows in self.guarded.items():
+            holds = _array(value_of(guard, tensors).expand(like.shape[:axes])).reshape(-1)
+            for row in rows:
+                applies[row] *= holds
         if granularity == "per_batch":
             samples = applies.reshape(len(picked), len(like), -1)
             means = batch_mean(picked.reshape(samples.shape), samples, axis=1)
@@ -124,7 +132,7 @@ class _Bounds:
             pick[row, starts[at] + column] = sign
             offset.append(float(self.in_logs and sign < 0))
             least.append(max(offset[-1] + sign * limit, TINY if self.in_logs else -np.inf))
-        wanted = [dict(masks) for _, masks, _ in self.entries]
+        wanted = [dict(proof.masks) for _, proof, _ in self.entries]
         masks = {}
         for name in {name for own in wanted for name in own}:
             free = [name not in own for own in wanted]

@@ -101,7 +101,8 @@ class Reader:
             raise self.unexpected(Message("an expression"))
         if len(self.tokens) > MAX_SIZE // 10:
             raise too_large(self.place)
-        words, names = [], {}
+        words: list[str] = []
+        names: dict[str, str] = {}
         while self.peek():
             token = self.tokens[self.at]
             if name := self._variable_name(token):

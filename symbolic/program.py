@@ -1,6 +1,6 @@
 """A program: rule text that has been read and checked, and can be asked questions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from itertools import islice
@@ -80,13 +80,13 @@ class Program:
         if self._warnings is None:
             found = [] if self.strict else [*self.mistakes, *islice(unsound(self.constraints), 5)]
             found += islice(doubts(self._prover, self.constraints), MAX_WARNINGS)
-            self._warnings = tuple({str(warning): warning for warning in found}.values())
+            self._warnings = tuple(_distinct(found))
         return self._warnings
 
     @property
     def mistakes(self) -> list[UserError]:
         """What a strict program would refuse: unknown names, wrong arity, unbound variables."""
-        return list(islice(checks.mistakes(self.knowledge), MAX_WARNINGS))
+        return _distinct(islice(checks.mistakes(self.knowledge), MAX_WARNINGS))
 
     def mistakes_in(self, goal: str) -> list[UserError]:
         """The same, for a goal."""
@@ -151,7 +151,8 @@ class Program:
         """How far each attempt at a goal got, or None if the goal holds."""
         premises, prover = self.read_goal(goal), self._prover
         with prover.query():
-            prover.failures = failures = []
+            failures: list[Step] = []
+            prover.failures = failures
             with closing(prover.prove(premises, Context(prover.budget))) as ways:
                 if next(ways, None) is not None:
                     return None
@@ -231,6 +232,10 @@ class Program:
             if rule.about and rule.head and (rule.head.args[0].literal,) not in off:
                 found.setdefault(rule.about, []).append(rule)
         return found
+
+
+def _distinct(errors: Iterable[UserError]) -> list[UserError]:
+    return list({str(error): error for error in errors}.values())
 
 
 def _tree(parts: tuple[Step, ...], holds: bool = True) -> Step:

@@ -52,7 +52,7 @@ class Prover:
                 error.place = error.place or self.place
                 raise
             except RecursionError:
-                raise UserError("a value here is nested without end.", self.place) from None
+                raise UserError("a recursion or a value here goes too deep.", self.place) from None
             except ZeroDivisionError:
                 raise UserError("this divides by zero.", self.place) from None
             except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

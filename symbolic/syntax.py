@@ -3,14 +3,14 @@
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from pyke.contexts import variable
 from pyke.pattern import pattern, pattern_tuple
 
 from ntm_base.messages import Place
 
-Pattern = pattern
+Pattern: TypeAlias = pattern
 
 
 @dataclass(frozen=True, eq=False)

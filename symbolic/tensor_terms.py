@@ -50,7 +50,8 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = {
 
 
 def read(leaf: Leaf, tensors: Tensors) -> Tensor:
-    return tensors[leaf.source][..., *leaf.index]
+    index: Any = (..., *leaf.index)
+    return tensors[leaf.source][index]
 
 
 def batch_mean(values: Any, mask: Any, axis: int = 0) -> Any:
@@ -81,13 +82,14 @@ class Evaluator:
         if term.op == "if":
             return self._choose(term, self.value)
         args = [self.value(arg) for arg in term.args]
+        power: Any = term.args[-1]  # a constant, where the operator is **
         if term.op in ("/", "//", "%") and isinstance(term.args[1], Leaf | Op):
             args[1] = self._within(args[1], args[1] != 0)
         elif term.op == "log":
             args[0] = self._within(args[0], args[0] >= 0).clamp_min(TINY)
-        elif term.op == "sqrt" or (term.op == "**" and term.args[1] != int(term.args[1])):
+        elif term.op == "sqrt" or (term.op == "**" and power % 1):
             args[0] = self._within(args[0], args[0] >= 0).clamp_min(TINY**2)
-        elif term.op == "**" and int(term.args[1]) < 0:
+        elif term.op == "**" and power < 0:
             args[0] = self._within(args[0], args[0] != 0)
         return OPERATIONS[term.op](*args)
 
@@ -133,4 +135,4 @@ class Evaluator:
             mark = len(self.defined)
             branches.append(measure(branch))
             self.defined[mark:] = [allowed | other_taken for allowed in self.defined[mark:]]
-        return torch.where(test, *branches)
+        return torch.where(test, branches[0], branches[1])

@@ -1,7 +1,7 @@
 """The knowledge base `machine`: what rules may say of a machine, and the tensors behind it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -24,7 +24,7 @@ def machine_model(config: MachineConfig, task: Task) -> Model:
     offsets, bits = list(enumerate(config.offsets)), range(config.output_size)
 
     def of_heads(
-        source: str, among: Sequence[tuple[int, str]] = heads, only: str = "", **kind: bool
+        source: str, among: Sequence[tuple[int, str]] = heads, only: str = "", **kind: Any
     ) -> list[tuple[object, ...]]:
         masks = (Mask(only),) if only else ()
         return [
@@ -39,7 +39,7 @@ def machine_model(config: MachineConfig, task: Task) -> Model:
             for phase, during in phases
         ]
 
-    def of_bits(source: str, *masks: Mask, **kind: bool) -> list[tuple[object, ...]]:
+    def of_bits(source: str, *masks: Mask, **kind: Any) -> list[tuple[object, ...]]:
         return [
             (phase, bit, Leaf(source, bit, (during, *masks), **kind))
             for phase, during in phases
@@ -101,7 +101,7 @@ def machine_model(config: MachineConfig, task: Task) -> Model:
             of_heads("on_due_row", only="due", probability=True),
         ),
     ]
-    further = [
+    further: list[tuple[str, tuple[str, ...], Message, list[Any]]] = [
         (
             "row",
             ("head", "phase", "row"),

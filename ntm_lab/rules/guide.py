@@ -1,8 +1,9 @@
 """A rule set applied to machines: as a loss, as verdicts on each step, and as a log of errors."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,17 @@ from ntm_base.training import Tensors
 from ntm_lab.rules.facts import MachineTensors, machine_model, tapped_for
 from symbolic import Constraint, ErrorLog, Program, Proof, RuleSet, Step
 from symbolic.error_log import Kind
-from symbolic.evaluation import Finding, Granularity, Outcome, assess, evaluate, explain
+from symbolic.evaluation import (
+    Finding,
+    Granularity,
+    Outcome,
+    assess,
+    evaluate,
+    explain,
+    where_masks_hold,
+)
 from symbolic.loss import Loss
+from symbolic.program import MAX_WARNINGS
 
 
 @dataclass(frozen=True)
@@ -62,7 +72,8 @@ class Guide:
 
     @property
     def warnings(self) -> tuple[UserError, ...]:
-        return self.program.warnings
+        """What is legal but suspect. The rules apply all the same."""
+        return (*self.program.warnings, *islice(self._never_due(), MAX_WARNINGS))
 
     def loss(
         self, episode: Episode, tensors: Tensors, granularity: Granularity = "per_sample"
@@ -114,8 +125,8 @@ class Guide:
             """`size` is above 0 at each [batch, step] that failed."""
             sequence, step = divmod(int(size.argmax()), size.shape[1])
             where = {"head": head, "phase": phase, "length": episode.length}
-            example = {"length": episode.length, "batch": len(size), "sequence": sequence}
-            example = {**(origin or {}), **example, "step": step, "head": head}
+            moment = {"batch": len(size), "sequence": sequence, "step": step, "head": head}
+            example = {**(origin or {}), "length": episode.length, **moment}
             log.add(kind, name, where, int((size > 0).any(1).sum()), checked, update, example)
 
         groups: dict[tuple[str, str, str], list[Outcome]] = {}
@@ -133,6 +144,27 @@ class Guide:
         full = out_of_rows(episode, tensors, self.config, rows)[:, None]
         add("output", "", "", "output", (wrong & ~full).float(), len(wrong))
         add("rows", "", "", "output", (wrong & full).float(), len(wrong))
+
+    def _never_due(self) -> Iterator[UserError]:
+        """Constraints on a value in a phase that has none, as on_due_row has none during input."""
+        doubtful = [
+            constraint
+            for constraint in self.constraints
+            if constraint.on and any(proof.possible for proof in constraint.proofs)
+            if all(len(proof.masks) > 1 for proof in constraint.proofs)
+        ]
+        if not doubtful:
+            return
+        episode = self.task.episode(self.task.lengths[1], 4, np.random.default_rng(0))
+        facts = self._facts(episode, {})
+        for constraint in doubtful:
+            if not any(where_masks_hold(proof, facts).any() for proof in constraint.proofs):
+                yield UserError(
+                    "the constraint {name} never fires: {fact} has no value at any step.",
+                    constraint.place,
+                    name=constraint.name,
+                    fact=str(max(constraint.proofs[0].leaves, key=lambda leaf: len(leaf.masks))),
+                )
 
     def _facts(self, episode: Episode, tensors: Tensors) -> MachineTensors:
         return MachineTensors(episode, tensors, self.config)

@@ -280,95 +280,13 @@ def test_a_thousand_rules_and_ten_thousand_facts_are_within_the_limits():
     assert sum(len(constraint.proofs) for constraint in program.constraints) == 2000
 
 
-WORDS = [
-    *[
-        "constraint",
-        "use",
-        "when",
-        "foreach",
-        "assert",
-        "check",
-        "first",
-        "notany",
-        "forall",
-        "require",
-        "in",
-        "is",
-        "not",
-        "and",
-        "or",
-    ],
-    *[
-        "extending",
-        "python",
-        "special.claim_goal()",
-        "facts.",
-        "machine.",
-        "gate(",
-        "p(",
-        "q(",
-        "integer(",
-        "min(",
-        "if",
-        "else",
-    ],
-    *[
-        "read0",
-        "input",
-        "X",
-        "G",
-        "_",
-        "$x",
-        "$g",
-        "$ok",
-        "$_",
-        "0",
-        "1",
-        "0.5",
-        "-1",
-        "1e999",
-        "'a'",
-        "汉",
-        "True",
-        "None",
-        "weight(",
-        "off(",
-        "c",
-        "lambda",
-    ],
-    *[
-        "(",
-        ")",
-        ")",
-        "[",
-        "]",
-        ",",
-        ",",
-        ".",
-        ":",
-        ":-",
-        "=",
-        "==",
-        "!=",
-        "<",
-        ">=",
-        "+",
-        "-",
-        "*",
-        "/",
-        "**",
-        "%",
-        "!",
-        "\\",
-        "\\+",
-        "'",
-        '"',
-        "#",
-        "，",
-        "（",
-    ],
-    *["\n", "\n", "\n    ", "\n        ", "\t", "gate(read0, input, G)"],
-]
+SIGNS_AND_WORDS = r"""
+constraint use when foreach assert check first notany forall require in is not and or if else
+extending python special.claim_goal() facts. machine. gate( p( q( integer( min( map( lambda
+read0 input X G _ $x $g $ok $_ 0 1 0.5 -1 1e999 'a' 汉 True None weight( off( c
+( ) ) [ ] , , . : :- = == != < >= + - * / ** % ! \ \+ ' " # ， （
+"""
+WORDS = [*SIGNS_AND_WORDS.split(), "\n", "\n", "\n    ", "\n        ", "gate(read0, input, G)"]
 SOUND = RULES + "q(X) :- 方向(Y), X is Y * 2\nconstraint integer(X)\n"
 SOUND += (
     "f\n  foreach\n    facts.方向($d)\n    notany\n      facts.p($d)\n  assert\n    facts.p(1)\n"

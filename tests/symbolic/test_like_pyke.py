@@ -143,7 +143,7 @@ PROGRAMS = {
     ),
     "extending": (
         {
-            "base.krb": "a\n    use p(1)\nb\n    use q(1)\nc\n    use r($x)\n    when\n      p($x)\n",
+            "base.krb": "a\n    use p(1)\nb\n    use q(1)\nc\n    use r($x)\n    when\n     p($x)",
             "more.krb": "extending base\nd\n    use p(2)\ne\n    use q(2)\n",
         },
         ["base.p($x)", "base.q($x)", "base.r($x)"],

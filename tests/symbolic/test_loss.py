@@ -128,6 +128,7 @@ def test_a_division_by_zero_is_undefined_unless_a_branch_avoids_it():
 MIXED = """
 constraint P >= 0.7 :- p(Part, P).
 constraint a: 0.2 < P <= 0.4 :- p(marked, P).
+constraint P > 0.6 :- p(Part, P), x(Part, X), X > 0.3, 1 / X > 1.2.
 constraint X == 0.5 and Y > 0.6 :- x(late, X), y(late, Y).
 constraint X * P > Y or X < 0.1 :- x(Part, X), p(Part, P), y(Part, Y), Y > 0.2.
 """

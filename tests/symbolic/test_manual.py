@@ -1,0 +1,45 @@
+"""Every example in docs/rules.md runs, and prints what the page shows."""
+
+import re
+from pathlib import Path
+
+import ntm
+from ntm_lab.rules.facts import machine_model
+from ntm_lab.rules.guide import Guide
+from symbolic import RuleSet
+from symbolic.operations import FUNCTIONS, METHODS
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs" / "rules.md").read_text(encoding="utf-8")
+BLOCKS = re.findall(r"```(\w+)\n(.*?)```", PAGE, re.DOTALL)
+
+
+def test_the_examples_do_what_the_page_says(run, tmp_path, monkeypatch):
+    guides, commands = [], 0
+    for language, text in BLOCKS:
+        if file := re.match(r"# (\w+\.k[fr]b)\n", text):
+            (tmp_path / file[1]).write_text(text, encoding="utf-8")
+            if file[1] == "rules.krb" and "gate(" in text:
+                rules = RuleSet.read(tmp_path)
+                guides.append(Guide(rules, ntm.MachineConfig(), ntm.TASKS["copy"]))
+                assert guides[-1].constraints and not guides[-1].warnings
+                (tmp_path / "facts.kfb").write_text("", encoding="utf-8")
+        elif language == "console":
+            command, shown = text.removeprefix("$ ").split("\n", 1)
+            status, output, errors = run(command)
+            assert (status, (output + errors).strip()) == (0, shown.strip())
+            commands += 1
+        elif language == "prolog":
+            assert all(guides[0].condition(line).proofs for line in text.splitlines())
+        else:
+            monkeypatch.chdir(ROOT)
+            exec(text, {})
+    assert (len(guides), commands) == (2, 4)
+
+
+def test_the_page_lists_every_fact_and_function():
+    relations = [
+        r for t in ntm.TASKS.values() for r in machine_model(ntm.MachineConfig(), t).relations
+    ]
+    names = {*(relation.signature for relation in relations), *FUNCTIONS, *METHODS}
+    assert {name for name in names if f"`{name}`" not in PAGE} == set()
