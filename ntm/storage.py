@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 
+from ntm import devices
 from ntm.card import Card
 from ntm.config import MachineConfig
 from ntm.machine import Machine
@@ -52,4 +53,4 @@ def save(machine: Machine, path: str | Path) -> None:
 
 
 def load(path: str | Path, device: str | torch.device = "cpu") -> Machine:
-    return from_bytes(read_bytes(path, checkpoint.MAX_BYTES), str(path)).to(device)
+    return from_bytes(read_bytes(path, checkpoint.MAX_BYTES), str(path)).to(devices.require(device))

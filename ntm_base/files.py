@@ -5,6 +5,7 @@ import uuid
 from pathlib import Path
 
 from charset_normalizer import from_bytes
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 from ntm_base.messages import Place, UserError
 
@@ -48,10 +49,20 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(data.encode() if isinstance(data, str) else data)
-            os.replace(draft, path)
+            _replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(
             "cannot save it: {reason}.", Place(path.name), reason=error.strerror
         ) from None
+
+
+@retry(
+    retry=retry_if_exception_type(PermissionError),
+    stop=stop_after_attempt(20),
+    wait=wait_fixed(0.01),
+    reraise=True,
+)
+def _replace(draft: Path, path: Path) -> None:
+    os.replace(draft, path)  # Windows refuses this for as long as a reader has the file open

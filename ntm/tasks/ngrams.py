@@ -70,14 +70,13 @@ class NGrams(Task):
         return (seen_ones + 0.5) / (seen + 1)
 
     def presets(self) -> dict[str, Recipe]:
-        goal = {"excess_bits": 1.5, "every": 250, "stop": False}
         fast = {
-            "machine.units": 64,
+            "machine.units": 48,
             "machine.rows": CONTEXTS,
-            "machine.initial": "learned",
+            "machine.initial": "learned",  # so that an unused row can be found by content
             "machine.strength_bias": 5,
-            "optimiser": {"updates": 3000, "rate": 0.005, "decay": 0.5},
-            "goal": goal,
+            "optimiser": {"updates": 3000, "rate": 0.005, "decay": 0.6},
+            "goal": {"excess_bits": 1.5, "every": 250, "stop": False},
         }
         as_published = paper.network("lstm", 1, 100, 1, rate=3e-5) | {"goal.excess_bits": 1.5}
         return {"fast": self.recipe(fast), "paper": self.recipe(as_published)}

@@ -53,8 +53,9 @@ class Recall(Task):
 
     def presets(self) -> dict[str, Recipe]:
         fast = {
+            "machine.units": 48,
             "machine.strength_bias": 5,
-            "optimiser": {"updates": 4000, "rate": 0.005, "decay": 0.5},
+            "optimiser": {"updates": 5000, "rate": 0.005, "decay": 0.5},
             "goal": {"wrong_bits": 0.05, "every": 250, "stop": False},
             "batch_size": 16,
             "training_rows": 32,

@@ -49,9 +49,13 @@ class RepeatCopy(Task):
 
     def presets(self) -> dict[str, Recipe]:
         fast = {
-            "optimiser": {"updates": 6000, "rate": 0.005, "decay": 0.5},
-            "goal": {"wrong_bits": 0.1, "every": 250, "stop": False},
-            "training_rows": 16,
+            "machine.units": 48,
+            "machine.squash": "linear",
+            "machine.strength_bias": 5,
+            "optimiser": {"updates": 5000, "rate": 0.008, "decay": 0.8, "clip_at": 0.1},
+            "guidance.weight": 0.1,
+            "goal": {"wrong_bits": 0.1, "every": 500, "stop": False},
+            "training_rows": 32,
         }
         return {
             "fast": self.recipe(fast),

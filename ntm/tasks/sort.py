@@ -45,13 +45,14 @@ class Sort(Task):
     def presets(self) -> dict[str, Recipe]:
         fast = {
             "machine.units": 64,
+            "machine.squash": "linear",  # halves the errors: near priorities are told apart
             "machine.strength_bias": 5,
-            "optimiser": {"updates": 12_000, "rate": 0.005, "decay": 0.5},
+            "optimiser": {"updates": 12_000, "rate": 0.004, "decay": 0.6},
             "guidance.weight": 0.5,
-            "goal": {"wrong_bits": 4, "every": 250, "stop": False},
+            "goal": {"wrong_bits": 4, "every": 500, "stop": False},
             "curriculum": {},
             "batch_size": 16,
-            "training_rows": 32,
+            "training_rows": 24,
         }
         return {
             "fast": self.recipe(fast),

@@ -73,7 +73,14 @@ class Task:
 
     def presets(self) -> dict[str, Recipe]:
         """Recipes by name. `fast` is the default."""
-        return {"fast": self.recipe({"optimiser.updates": 4000})}
+        fast = {  # steadier than copy's own, since nothing is known of the task
+            "machine.units": 48,
+            "optimiser": {"updates": 4000, "rate": 0.02, "decay": 0.3, "clip_at": 0.01},
+            "goal": {"every": 250, "settle_below": 0.0003},
+            "batch_size": 16,
+            "training_rows": 2 * self.lengths[1] + 1,
+        }
+        return {"fast": self.recipe(fast)}
 
     def recipe(self, changes: dict[str, object]) -> Recipe:
         sizes = {"machine.input_size": self.input_size, "machine.output_size": self.output_size}

@@ -3,8 +3,10 @@
 import importlib
 import pkgutil
 import sys
+from functools import partial
 
-from ntm_base.messages import UserError
+from ntm_base.messages import UserError, use_translator
+from ntm_lab import language
 from ntm_lab.cli.program import app
 
 
@@ -12,6 +14,7 @@ def main() -> None:
     for module in pkgutil.iter_modules(__path__):  # each adds its commands to `app`
         if module.name != "__main__":
             importlib.import_module(f"{__name__}.{module.name}")
+    use_translator(partial(language.translate, language=language.of_environment()))
     try:
         app()
     except UserError as error:

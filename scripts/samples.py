@@ -1,0 +1,45 @@
+"""Rebuild the sample machines with `ntm-lab train`: all of them, or those named."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+FOLDER = Path(__file__).parent.parent / "sample_checkpoints"
+# Checks on more sequences, so that the weights kept are the best and not the luckiest.
+CAREFUL = "--set goal.sequences=2048 --set goal.every=2000"
+PLAIN = f"--architecture plain --set curriculum.start=3 --set batch_size=16 {CAREFUL}"
+
+SAMPLES = {
+    "copy": "copy --updates 600",
+    "copy_by_content": "copy --rules copy_by_content --seed 4",
+    "copy_no_rules": "copy --rules none",
+    "copy_feedforward": "copy --architecture feedforward --rules copy_by_content",
+    "copy_lstm": f"copy {PLAIN} --updates 12000",
+    "reverse": "reverse",
+    "sort": f"sort --updates 44000 --set optimiser.rate=0.003 {CAREFUL}",
+    "sort_no_rules": f"sort --rules none {CAREFUL}",
+    "sort_feedforward": f"sort --architecture feedforward {CAREFUL}",
+    "sort_lstm": f"sort {PLAIN}",
+    "repeat_copy": f"repeat_copy --updates 12000 {CAREFUL}",
+    "recall": f"recall --updates 12000 {CAREFUL}",
+    "ngrams": "ngrams --updates 5000 --set goal.sequences=1024 --set goal.every=1000",
+}
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home:  # the runs themselves are not worth keeping
+        for name in sys.argv[1:] or SAMPLES:
+            out = FOLDER / f"{name}.safetensors"
+            command = [sys.executable, "-m", "ntm_lab.cli", "train", *SAMPLES[name].split()]
+            print(name, flush=True)
+            subprocess.run(
+                [*command, "--device", "cpu", "--out", out],
+                env=os.environ | {"NTM_LAB_HOME": home},
+                check=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
