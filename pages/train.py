@@ -14,7 +14,7 @@ from ntm_lab.widgets.sweeps import sweep_form, sweep_results
 workspace = enter()
 form, results = st.columns([1, 2.3], gap="medium")
 
-with form, friendly():
+with form, st.container(key="scrolling"), friendly():
     order = pick_order(workspace)
     start = st.container()
     order, others = pick_details(workspace, order)

@@ -1,10 +1,12 @@
 """`ntm-lab serve`, which is also what plain `ntm-lab` does."""
 
 import os
+import socket
 from typing import Annotated
 
 import typer
 
+from ntm_base.messages import UserError
 from ntm_lab.cli.program import TaskFile, app
 from ntm_lab.paths import APP_FOLDER
 
@@ -29,6 +31,7 @@ def serve(
     from ntm_lab.runs.pool import WORKERS_VARIABLE
     from ntm_lab.server import access
 
+    check_address(host, port)
     if task:
         from ntm_lab.tasks import offer
 
@@ -43,6 +46,17 @@ def serve(
     options += [] if port is None else [f"--server.port={port}"]
     options += [] if browser else ["--server.headless=true"]
     streamlit(["run", str(APP_FOLDER / "app.py"), *options], prog_name="streamlit")
+
+
+def check_address(host: str, port: int | None) -> None:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port or 0), family=family).close()
+    except (OSError, TypeError) as error:
+        address = f"{host}:{port}" if port else host
+        raise UserError(
+            "cannot listen on {address}: {reason}.", address=address, reason=error
+        ) from None
 
 
 @app.callback(invoke_without_command=True)

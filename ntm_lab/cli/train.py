@@ -1,6 +1,5 @@
 """`ntm-lab train`."""
 
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -65,7 +64,7 @@ def train(
 
     check_writable(out)
     workspace = Workspace.own()
-    if task is None and resume is None:
+    if not (task or resume):
         raise UserError("name a task to train, or a run to --resume.")
     if task:  # also when resuming, since it may be the user's own class
         order = make_order(task, rules, preset, architecture, changes, updates, device)
@@ -75,15 +74,14 @@ def train(
     else:
         order = replace(order, seed=seed, control=order.control or control)
         start = start_from.name if start_from else None
-        named = [*(["--start-from", start] if start else []), "--out", out.name]
-        command = f"{order.command()} {shlex.join(named)}"
+        command = order.command(Path(task or "").name, start, out.name)
         settings = order.settings(start_from=start, pause_when=pause_when, command=command)
         files = {START: read_bytes(start_from, MAX_BYTES)} if start_from else {}
         run = workspace.create(settings, files)
     result = dict(train_here(run).result or {})
     write_atomically(out, run.checkpoint.read_bytes())
     if not as_json:
-        del result["lengths"], result["test_length"]
+        result = {name: v for name, v in result.items() if name not in ("lengths", "test_length")}
     report(result | {"run": run.id, "out": str(out)}, as_json)
 
 

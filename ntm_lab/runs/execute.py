@@ -56,6 +56,7 @@ class Session:
         self.progress = self._restore() or Progress()
         self.progress.status, self.progress.updates = "running", job.updates
         self.progress.breakpoint = self.progress.error = None
+        self.unread: list[tuple[Point, torch.Tensor, torch.Tensor]] = []
         self.publishing = Pace(REPORT_SECONDS if watched else SAVE_SECONDS, self._publish)
         self.saving = Pace(SAVE_SECONDS, self._save)
 
@@ -82,6 +83,7 @@ class Session:
                     limit=max_seconds,
                 ).to_json()
                 return "stopped"
+            self._read_losses()
             self.publishing.when_due()
             self.saving.when_due()
             self._report()
@@ -89,6 +91,7 @@ class Session:
         return "done"
 
     def end(self, status: Status) -> Progress:
+        self._read_losses()
         if self.progress.update:
             self._report()
             if status != "done":
@@ -110,11 +113,16 @@ class Session:
         progress.update = number = update.number
         scores = self.job.measure(update)
         if scores and _has_room(progress.checks, number):
-            progress.checks.append(_point(number, **scores))
+            progress.checks.append(_finite(update=number, **scores))
         if _has_room(progress.curves, number):
-            task, symbolic = float(update.task_loss), float(update.symbolic_loss)
-            point = _point(number, task_loss=task, symbolic_loss=symbolic, weight=update.weight)
-            progress.curves.append(point)
+            progress.curves.append({"update": number, "weight": update.weight})
+            self.unread.append((progress.curves[-1], update.task_loss, update.symbolic_loss))
+
+    def _read_losses(self) -> None:
+        """Many at a time, since each reading waits for a GPU."""
+        for point, task, symbolic in self.unread:
+            point |= _finite(task_loss=float(task), symbolic_loss=float(symbolic))
+        self.unread.clear()
 
     def _report(self) -> None:
         self.run.report(self.progress)
@@ -160,5 +168,5 @@ def _has_room(points: list[Point], update: int) -> bool:
     return not points or update - points[-1]["update"] >= SPACING * update
 
 
-def _point(update: int, **values: float) -> Point:
-    return {"update": update} | {name: v for name, v in values.items() if math.isfinite(v)}
+def _finite(**values: float) -> Point:
+    return {name: value for name, value in values.items() if math.isfinite(value)}

@@ -65,6 +65,7 @@ class Order:
         used = None if self.control else rules
         words = [self.task.name, self.architecture, self.preset != "fast" and self.preset]
         words += [used.name != self.task.name and used.name] if used else [f"rules={NO_RULES}"]
+        start = others.get("start_from")
         fields = {
             "name": " ".join(filter(None, [*words, f"#{self.seed}"]))[:MAX_NAME],
             "task": self.task,
@@ -73,13 +74,14 @@ class Order:
             "watch": rules if self.control else None,
             "seed": self.seed,
             "device": self.device,
-            "command": self.command(),
+            "command": self.command(start_from=start and f"{start}.safetensors"),
         }
         return RunSettings.checked(fields | others)
 
-    def command(self) -> str:
-        """The command that asks for this order."""
+    def command(self, task: str = "", start_from: str | None = None, out: str = "") -> str:
+        """The command that asks for this order. The arguments are names of files."""
         named = self.task == task_names().get(self.task.name)
+        task = task or (self.task.name if named else f"{self.task.name}.krb")
         options = {
             "--preset": self.preset != "fast" and self.preset,
             "--architecture": self.architecture,
@@ -87,8 +89,10 @@ class Order:
             "--seed": str(self.seed),
             "--updates": self.updates and str(self.updates),
             "--device": self.device != "auto" and self.device,
+            "--start-from": start_from,
+            "--out": out,
         }
-        words = ["ntm-lab", "train", self.task.name if named else f"{self.task.name}.krb"]
+        words = ["ntm-lab", "train", task]
         words += [word for option, value in options.items() if value for word in (option, value)]
         words += ["--control"] if self.control and self.rules else []
         for name, value in self.changes.items():

@@ -8,6 +8,7 @@ import streamlit as st
 from ntm import Machine
 from ntm.importing import from_pytorch_ntm
 from ntm.storage import from_bytes
+from ntm_base.files import MEGABYTE
 from ntm_base.messages import _
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import task_of
@@ -104,7 +105,9 @@ def _files(workspace: Workspace, reference: str, key: str) -> None:
         st.rerun()
     taken = st.session_state.get(f"{key}.taken", 0)  # a new key empties the uploader
     upload = st.file_uploader(
-        _("Upload a checkpoint, or a pytorch-ntm state_dict"), key=f"{key}.upload{taken}"
+        _("Upload a checkpoint, or a pytorch-ntm state_dict"),
+        key=f"{key}.upload{taken}",
+        max_upload_size=workspace.limits.upload // MEGABYTE,
     )
     if upload:
         with friendly():

@@ -9,12 +9,14 @@ from ntm_lab.widgets.errors import friendly
 
 
 def class_menu(workspace: Workspace) -> None:
-    menu = st.popover(_("Class"), icon=":material/groups:", key="class", on_change="rerun")
-    if menu.open:
-        with menu, st.container(width=380), friendly():
-            st.caption(_("Access code"))
-            st.code(access.codes().student, None)
+    @st.dialog(_("Your class"))
+    def dialog() -> None:
+        st.metric(_("Access code"), access.codes().student)
+        with friendly():
             _publish(workspace)
+
+    if st.button(_("Class"), icon=":material/groups:", type="tertiary"):
+        dialog()
 
 
 def _publish(workspace: Workspace) -> None:

@@ -26,7 +26,7 @@ def show_page(entries: Mapping[str, tuple[Message, str]]) -> None:
     page = st.navigation(_pages(entries), position="top")
     st.set_page_config(page_title=f"{page.title} · NTM Lab")
     st.html(HERE / "shell.css")
-    with st.container(key="corner", horizontal=True, width="content", gap="xsmall"):
+    with st.container(key="corner", horizontal=True, width="content", vertical_alignment="center"):
         if workspace.is_owner and access.open_to_class():
             class_menu(workspace)
         language_switch()

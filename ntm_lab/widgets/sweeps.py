@@ -101,7 +101,7 @@ def runs_table(rows: Sequence[sweeps.Row], key: str, most_rows: int, **look: Any
         hide_index=True,
         placeholder="",
         row_height=28,
-        height=37 + 28 * min(len(rows), most_rows),
+        height=34 + 28 * min(len(rows), most_rows),
         key=key,
         **look,
     )

@@ -91,5 +91,5 @@ def test_a_lesson_from_the_installed_wheel_survives_a_killed_server(start, place
         teacher.get_by_role("button", name="Publish").click()
         expect(teacher.get_by_text("The class now has copies")).to_be_visible()
         bo.goto(server.url + "/train")
-        bo.get_by_role("combobox", name="Rules").click()
+        bo.locator('[class*="st-key-train-rules"] input').click()
         expect(bo.get_by_role("option", name="homework")).to_be_visible()

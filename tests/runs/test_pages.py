@@ -80,9 +80,9 @@ def test_the_switch_translates_the_page_at_once(monkeypatch):
     catalogues = {"en": {}, "zh_CN": {"Machine": "机器"}}
     monkeypatch.setattr(language, "catalogue", catalogues.get)
     app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120).run()
-    for code, label in (("zh_CN", "机器"), ("en", "Machine")):
-        app.button_group("language").set_value(code).run()
-        assert app.selectbox("machine.choice").label == label
+    assert app.selectbox("machine.choice").label == "Machine"
+    app.button_group("language").set_value("zh_CN").run()
+    assert app.selectbox("machine.choice").label == "机器"
 
 
 def test_a_curve_is_the_median_of_its_seeds_in_their_range_under_chance():
