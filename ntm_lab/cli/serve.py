@@ -43,6 +43,7 @@ def serve(
     if workers:
         os.environ[WORKERS_VARIABLE] = str(workers)
     options = [f"--server.address={host}"]
+    options += [] if host in access.EVERY_ADDRESS else [f"--browser.serverAddress={host}"]
     options += [] if port is None else [f"--server.port={port}"]
     options += [] if browser else ["--server.headless=true"]
     streamlit(["run", str(APP_FOLDER / "app.py"), *options], prog_name="streamlit")

@@ -14,6 +14,7 @@ from ntm_lab.runs.workspace import Workspace, home
 
 COOKIE = "ntm_lab_pass"
 CLASS_VARIABLE = "NTM_LAB_CLASS"  # asks for codes on loopback too, as behind a proxy
+EVERY_ADDRESS = ("0.0.0.0", "::", "")
 ALPHABET = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"  # nothing that is misread from a projector
 
 

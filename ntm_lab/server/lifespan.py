@@ -2,10 +2,15 @@
 
 import gc
 import importlib
+import socket
 import threading
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
+from itertools import filterfalse
+
+import psutil
+import streamlit as st
 
 from ntm_base.messages import _
 from ntm_lab.runs.pool import pool
@@ -42,7 +47,12 @@ def after_imports() -> Iterator[None]:
 
 
 def announce_codes() -> None:
-    codes = access.codes()
+    codes, bound = access.codes(), st.get_option("server.address") or ""
+    cards = psutil.net_if_addrs().values() if bound in access.EVERY_ADDRESS else ()
+    hosts = [link.address for card in cards for link in card if link.family == socket.AF_INET]
+    for host in filterfalse(access.is_loopback, hosts or [bound]):
+        url = f"http://{host}:{st.get_option('server.port')}"
+        print("  " + _("Address for the class: {url}", url=url))
     print("  " + _("Access code for the class: {code}", code=codes.student))
     print("  " + _("Teacher's code (keep it private): {code}", code=codes.teacher), flush=True)
 
