@@ -75,11 +75,7 @@ def solve_backward(program: Program, premises: Sequence[Premise]) -> list[Soluti
     for size in range(1, MAX_EQUATIONS + 1):
         found: dict[tuple[Any, ...], Solution] = {}
         for chosen in combinations(ways, size):
-            try:
-                budget.spend(500)
-            except UserError as error:
-                error.place = goal.place
-                raise
+            budget.spend(500, goal.place)
             if len({at for at, _ in chosen}) < size:
                 continue
             together = [way for _, way in chosen]

@@ -7,6 +7,7 @@ from pyke.pattern import pattern_literal
 
 from ntm_base.messages import Place, UserError
 from symbolic.knowledge import Knowledge
+from symbolic.limits import SECONDS, Budget
 from symbolic.model import Relation
 from symbolic.refusals import UnboundError, special_refused
 from symbolic.syntax import Compute, Goal, Premise, Rule, variables_of, walk
@@ -33,8 +34,10 @@ def refuse_commands(knowledge: Knowledge) -> None:
 def mistakes(knowledge: Knowledge) -> Iterator[UserError]:
     premises = [premise for rule in knowledge.all_rules for premise, _ in walk(rule.premises)]
     called = {"constraint", *(goal.name for goal in premises if isinstance(goal, Goal))}
+    budget = Budget(SECONDS)
     for rule in knowledge.all_rules:
-        yield from mistakes_in(rule.premises, knowledge, knowledge.root_of(rule))
+        budget.spend(10 * len(rule.premises), rule.place)
+        yield from mistakes_in(rule.premises, knowledge, knowledge.root_of(rule), budget)
         yield from _unbound(rule)
         if rule.head and rule.is_constraint and len(rule.head.args) != 2:
             yield UserError(
@@ -47,7 +50,7 @@ def mistakes(knowledge: Knowledge) -> Iterator[UserError]:
 
 
 def mistakes_in(
-    premises: Sequence[Premise], knowledge: Knowledge, root: str | None
+    premises: Sequence[Premise], knowledge: Knowledge, root: str | None, budget: Budget
 ) -> Iterator[UserError]:
     for goal, within in walk(premises):
         if not isinstance(goal, Goal):
@@ -58,6 +61,7 @@ def mistakes_in(
         base = knowledge.roots.get(base, base)
         arities = knowledge.arities.get((base, name))
         if arities is None:
+            budget.spend(10 * len(knowledge.arities), goal.place)
             yield from _unknown(goal, base, knowledge, may_be_empty=within == "notany")
         elif len(goal.args) not in arities:
             yield UserError(

@@ -15,6 +15,7 @@ from symbolic.terms import Leaf, Op, Term, is_condition, leaves_of, positive
 
 Granularity = Literal["per_sample", "per_batch"]
 Index = tuple[int, ...]
+FARTHEST = 1e20  # the distance where a formula overflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ def distance_and_mask(
     mask = reduce(torch.logical_and, guards, where_masks_hold(proof, tensors))
     pooled = mask if granularity == "per_batch" and mask.ndim else None
     evaluator = Evaluator(tensors, proof.leaves, pooled, rounding)
-    distance = evaluator.distance(positive(proof.term))
+    distance = evaluator.distance(positive(proof.term)).nan_to_num(FARTHEST, FARTHEST)
     return distance, reduce(torch.logical_and, evaluator.defined, mask)
 
 

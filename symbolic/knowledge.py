@@ -132,12 +132,14 @@ class Knowledge:
                 for goal in _goals(rules)
                 if goal.short and goal.name in self.fact_homes and (root, goal.name) in self.arities
             }
+            shared.pop("constraint", None)
             for name, place in shared.items():
                 home = self.fact_homes[name]
                 for arity in sorted(self.arities[home, name]):
                     args = tuple(variable(f"x{at}") for at in range(arity))
                     head, fact = Goal(None, name, args, place), Goal(home, name, args, place)
-                    rules.insert(0, Rule(f"{name}_as_stated_with_{arity}", place, (fact,), head))
+                    title = f"{name}_as_stated_with_{arity}"
+                    rules.insert(0, Rule(title, place, (fact,), head, facts_in=home))
                     self.arities[root, name].add(arity)
 
 

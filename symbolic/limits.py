@@ -6,6 +6,8 @@ from typing import Any
 from ntm_base.messages import Place, UserError
 
 SECONDS = 1.2  # of this thread's processor time, for one query
+MAX_RULES = 5000  # in a file
+MAX_PREMISES = 100  # in a rule
 MAX_DEPTH = 600  # goals within goals, or tuples within tuples; PyKE's own stack ends sooner
 MAX_SIZE = 100_000  # items and characters in one value
 MAX_TRAFFIC = 10**8  # items and characters handled in a second, which bounds memory
@@ -45,7 +47,7 @@ class Budget:
         self.measured: dict[int, tuple[Any, tuple[int, int]]] = {}
         self.traffic = MAX_TRAFFIC * self.seconds
 
-    def spend(self, steps: int = 1) -> None:
+    def spend(self, steps: int = 1, place: Place | None = None) -> None:
         self.steps -= steps
         if self.steps < 0:
             self.traffic += self.steps
@@ -54,6 +56,7 @@ class Budget:
                 raise UserError(
                     "the search takes more than its limit of {seconds:g} s. "
                     "Look for a loop with no end, or premises with too many combinations.",
+                    place,
                     seconds=self.seconds,
                 )
 

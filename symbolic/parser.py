@@ -26,7 +26,7 @@ def parse(text: str, file: str) -> Source:
         elif line.first == "extending" and line.tokens[1:] and line.tokens[1].kind == "name":
             _extend(source, line)
         elif [token.text for token in line.tokens[1:]] in ([], [":"]):
-            source.rules.append(_rule(line))
+            source.add(_rule(line))
         else:
             short_form.read(line, source)
     source.rules = short_form.named(source.rules)

@@ -15,7 +15,7 @@ from symbolic.constraints import check_on, prove_constraints
 from symbolic.derivation import Node, data, guards_of, leaves_in, steps, uses_in
 from symbolic.doubts import doubts, unsound
 from symbolic.knowledge import Facts, Knowledge
-from symbolic.limits import MAX_PROOFS, allowance
+from symbolic.limits import MAX_PROOFS, SECONDS, Budget, allowance
 from symbolic.model import Model
 from symbolic.parser import parse
 from symbolic.printing import literal, rule_text
@@ -90,7 +90,7 @@ class Program:
 
     def mistakes_in(self, goal: str) -> list[UserError]:
         """The same, for a goal."""
-        return list(checks.mistakes_in(self.read_goal(goal), self.knowledge, None))
+        return self._mistakes_in(self.read_goal(goal))
 
     @property
     def rules(self) -> list[Rule]:
@@ -199,9 +199,13 @@ class Program:
         capitals = not plain and all(token.kind != "variable" for token in tokens)
         premises = read_body(tokens, place, capitals)
         if self.strict:
-            for mistake in checks.mistakes_in(premises, knowledge, None):
+            for mistake in self._mistakes_in(premises):
                 raise mistake
         return premises
+
+    def _mistakes_in(self, premises: Sequence[Premise]) -> list[UserError]:
+        found = checks.mistakes_in(premises, self.knowledge, None, Budget(SECONDS))
+        return list(islice(found, MAX_WARNINGS))
 
     def _values(
         self, premises: Sequence[Premise], patterns: Sequence[Any]

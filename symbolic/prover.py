@@ -161,8 +161,8 @@ class Prover:
         with known.prove(context, context, name, goal.args) as answers:
             for use in answers:
                 missed = False
-                if use is None:
-                    yield self._fact(goal, context, base)
+                if use is None or use.rule.facts_in:
+                    yield self._fact(goal, context, use.rule.facts_in if use else base)
                 else:
                     yield Node(
                         goal, context, "", use, (), guards_of(use.nodes), leaves_in(use.nodes)

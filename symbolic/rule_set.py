@@ -1,5 +1,6 @@
 """A rule set: the user's facts and rules, as text and as a folder."""
 
+import io
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ FACTS, RULES = "facts.kfb", "rules.krb"
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path, 2 * MAX_CHARACTERS), str(path)).removeprefix("\ufeff")
+    return decode(read_bytes(path, 4 * MAX_CHARACTERS), str(path)).removeprefix("\ufeff")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class RuleSet:
         if not on:
             gap = "\n" if self.facts and not self.facts.endswith("\n") else ""
             return self if places else replace(self, facts=f"{self.facts}{gap}{fact}\n")
-        texts = {file: text.splitlines(keepends=True) for file, text in self.files.items()}
+        texts = {file: list(io.StringIO(text, newline="")) for file, text in self.files.items()}
         for place in places:
             lines, at = texts[place.file], (place.line or 1) - 1
             try:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ntm_base.messages import Place, UserError
 
-MAX_CHARACTERS = 2**21
+MAX_CHARACTERS = 2**20
 MAX_NESTING = 50
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
@@ -64,7 +64,7 @@ def scan(text: str, file: str) -> list[Line]:
     if len(text) > MAX_CHARACTERS:
         raise UserError(
             "the text has {size:,} characters, and the limit is {limit:,}.",
-            Place(file),
+            Place(file, text.count("\n", 0, MAX_CHARACTERS) + 1),
             size=len(text),
             limit=MAX_CHARACTERS,
         )

@@ -18,6 +18,7 @@ from symbolic.scanner import Line, Token, split
 from symbolic.syntax import Block, Compute, Expression, Fact, Goal, Premise, Rule, Source, bound_by
 
 UNNAMED = pattern_literal(None)
+LOOK_BACK = 20  # rules, for the one that a constraint speaks of
 CONDITIONS = ("integer", "all", "any", "isinstance")  # these look like goals, but are functions
 
 
@@ -34,7 +35,7 @@ def read(line: Line, source: Source) -> None:
             )
         premises = read_body(bodies[0], place) if bodies else ()
         if _is_constraint(left):
-            source.rules.append(_constraint(left[1:], premises, place, source.rules))
+            source.add(_constraint(left[1:], premises, place, source.rules))
             continue
         reader = Reader(left, place, capitals=True)
         if not reader.at_goal():
@@ -47,10 +48,11 @@ def read(line: Line, source: Source) -> None:
         reader.end()
         if head.base is not None or not isinstance(head.name, str):
             raise UserError("a fact begins with its own name, as in direction(1).", place)
-        if not premises and all(isinstance(arg, pattern_literal) for arg in head.args):
+        ground = all(isinstance(arg, pattern_literal) for arg in head.args)
+        if ground and not premises and head.name != "constraint":
             source.facts.append(Fact(head.name, tuple(arg.literal for arg in head.args), place))
         else:
-            source.rules.append(Rule("", place, premises, head))
+            source.add(Rule("", place, premises, head))
 
 
 def read_body(tokens: Sequence[Token], place: Place, capitals: bool = True) -> tuple[Premise, ...]:
@@ -125,10 +127,11 @@ def _constraint(
 
 def _subject(condition: Expression, place: Place, above: Sequence[Rule]) -> Rule:
     """The rule that a constraint without a body speaks of."""
-    for rule in reversed(above):
+    for below in reversed(above[-LOOK_BACK:]):
+        rule = below.about or below
         if rule.head and not rule.is_constraint:
             return rule
-        has_body = rule.head and rule.head.short and not rule.about
+        has_body = rule.head and rule.head.short
         if has_body and set(condition.variables) <= set(bound_by(rule.premises)):
             return rule
     raise UserError(

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 from pyke.contexts import variable
 from pyke.pattern import pattern, pattern_tuple
 
-from ntm_base.messages import Place
+from ntm_base.messages import Place, UserError
+from symbolic.limits import MAX_PREMISES, MAX_RULES
 
 Pattern: TypeAlias = pattern
 
@@ -70,6 +71,7 @@ class Rule:
     head: Goal | None = None
     assertions: tuple[Goal, ...] = ()
     about: "Rule | None" = None  # for a constraint without a body, the rule that it speaks of
+    facts_in: str = ""  # for a rule that only passes on the facts of its name, their base
 
     @property
     def is_constraint(self) -> bool:
@@ -93,6 +95,15 @@ class Source:
     parent: str | None = None  # from `extending parent without excluded`
     excluded: tuple[str, ...] = ()
     header_line: int | None = None
+
+    def add(self, rule: Rule) -> None:
+        if len(self.rules) == MAX_RULES:
+            raise UserError("a file may have {limit:,} rules at most.", rule.place, limit=MAX_RULES)
+        if len(rule.premises) > MAX_PREMISES:
+            raise UserError(
+                "a rule may have {limit} premises at most.", rule.place, limit=MAX_PREMISES
+            )
+        self.rules.append(rule)
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from ntm_base.messages import UserError
 from symbolic.limits import MAX_TERM
 from symbolic.terms import Leaf, Op, is_condition, show
 
-LARGEST = 1e30  # beside a model's values, which are single precision
+LARGEST = 1e15  # beside a model's values, which are single precision
 
 
 class Unknown:

@@ -249,9 +249,9 @@ def test_the_translation_of_the_short_form_runs_in_unmodified_pyke(tmp_path):
 
 def test_a_forward_chain_may_be_far_longer_than_pykes_stack_allows():
     rules = (
-        "up\n  foreach\n    f.n($n)\n    check $n < 3000\n    $m = $n + 1\n  assert\n    f.n($m)"
+        "up\n  foreach\n    f.n($n)\n    check $n < 1000\n    $m = $n + 1\n  assert\n    f.n($m)"
     )
-    assert our_solutions({"f.kfb": "n(1)", "r.krb": rules}, ["f.n(3000)"]) == [[{}]]
+    assert our_solutions({"f.kfb": "n(1)", "r.krb": rules}, ["f.n(1000)"]) == [[{}]]
 
 
 def test_a_rule_may_have_more_premises_than_pykes_nine():

@@ -48,6 +48,10 @@ def test_one_name_may_have_facts_and_rules():
     rules = "path(X, Z) :- edge(X, Y), path(Y, Z).\nlone(X) :- edge(X, _), not path(X, _)."
     paths = program("edge(a, b). edge(d, e).\npath(b, c).", rules)
     assert paths.ask("path", None, None) == [("b", "c"), ("a", "c")]
+    assert paths.solve("path(a, Z)")[0].tree.lines().splitlines()[1:] == [
+        "  facts.edge(a, b)",
+        "  facts.path(b, c)",
+    ]
     assert paths.ask("lone", None) == [("d",)]
 
 
