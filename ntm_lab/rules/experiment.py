@@ -20,9 +20,9 @@ GROUP = "retrain-"
 BUDGET = 12_000  # updates, over all the seeds of one side
 
 
-def default_seeds(recipe: Recipe) -> int:
-    """One seed can mislead, so use several where that costs only seconds."""
-    return max(1, min(5, BUDGET // recipe.optimiser.updates))
+def default_seeds(recipe: Recipe, workspace: Workspace) -> int:
+    """One seed can mislead, so use several where that costs only seconds, and nobody else's."""
+    return max(1, min(5, BUDGET // recipe.optimiser.updates)) if workspace.is_owner else 1
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a rule set says of a machine, and how a machine would be retrained with it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -50,8 +51,9 @@ class Report:
         """The error patterns at the longest length of training, and well past it."""
         log, task = ErrorLog(), task_of(self.machine)
         for length in (None, task.test_length):
-            episode, tensors = _sample(self.machine, frozenset(self.guide.keep_all), length)
-            self.guide.record(log, episode, tensors, origin={"seed": 0})
+            with suppress(UserError):  # a user's task need not be defined that far
+                episode, tensors = _sample(self.machine, frozenset(self.guide.keep_all), length)
+                self.guide.record(log, episode, tensors)
         return log
 
     def url(self, example: Mapping[str, Any], reference: str, rules: str) -> str | None:
@@ -63,7 +65,6 @@ class Report:
         return None if self.untrained else Moment(machine=reference, rules=rules, **given).url()
 
 
-@lru_cache(maxsize=16)
 def report_on(rule_set: RuleSet, chosen: Machine) -> Report:
     """Apply the rules to the chosen machine, or to a new one if their settings rule it out."""
     task_name = _task_name(rule_set, chosen)

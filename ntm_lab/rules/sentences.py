@@ -1,14 +1,17 @@
 """Constraints as sentences, and sentences as constraints. One table serves both ways."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 
 from ntm import MachineConfig, Task
 from ntm_base.messages import Message, _
-from symbolic import Constraint, Leaf, Model, Op, Proof
+from ntm_lab.rules.facts import machine_model
+from symbolic import Constraint, Leaf, Op, Proof
 from symbolic.terms import positive
 
+Naming = Callable[[str], str]  # from a head's name to the words for it
 MAX_SENTENCES = 4
 MAX_PROOFS = 400
 SIGNS = {">=": "≥", "<=": "≤", ">": ">", "<": "<"}
@@ -29,15 +32,16 @@ class Claim:
     comparison: str
     bound: float
     words: Message
-    offset: int | None = None  # of a shift
+    argument: int | str | None = None  # the fact's own: an offset, or the name of a row
 
     def __str__(self) -> str:
-        return _(self.words.template, offset=self.offset)
+        return _(self.words.template, argument=self.argument)
 
 
-MOVES = Claim("shift", ">=", 0.99, Message("moves {offset:+d}"))
+MOVES = Claim("shift", ">=", 0.99, Message("moves {argument:+d}"))
+ON_ROW = Claim("on_row", ">=", 0.9, Message("is on the row called {argument}"))
 CLAIMS = (
-    Claim("shift", ">=", 0.99, Message("does not move"), offset=0),
+    Claim("shift", ">=", 0.99, Message("does not move"), argument=0),
     Claim("gate", "<=", 0.01, Message("addresses by location")),
     Claim("gate", ">=", 0.99, Message("addresses by content")),
     Claim("focus", ">=", 0.9, Message("focuses on one row")),
@@ -53,11 +57,16 @@ CLAIMS = (
 )
 
 
-def claims_for(head: str, model: Model, config: MachineConfig) -> list[Claim]:
+def claims_for(head: str, config: MachineConfig, task: Task) -> list[Claim]:
     """All that can be asked of this head."""
     offsets = sorted(filter(None, config.offsets), key=lambda offset: (abs(offset), -offset))
-    facts = {r.name for r in model.relations if any(row[0] == head for row in r.rows)}
-    claims = [*(replace(MOVES, offset=offset) for offset in offsets), *CLAIMS]
+    relations = machine_model(config, task).relations
+    facts = {r.name for r in relations if any(row[0] == head for row in r.rows)}
+    claims = [
+        *(replace(MOVES, argument=offset) for offset in offsets),
+        *CLAIMS,
+        *(replace(ON_ROW, argument=name) for name in task.rows),
+    ]
     return [claim for claim in claims if claim.fact in facts]
 
 
@@ -65,8 +74,8 @@ def constraint_line(head: str, phase: str | None, claim: Claim, taken: Collectio
     """The claim in the short form, under a name that is not taken. No phase means all."""
     stem = "_".join(filter(None, (head, phase, claim.fact)))
     name = next(n for i in count(1) if (n := stem if i == 1 else f"{stem}{i}") not in taken)
-    offset = "" if claim.offset is None else f"{claim.offset}, "
-    body = f"{claim.fact}({head}, {phase or 'Phase'}, {offset}X)"
+    argument = "" if claim.argument is None else f"{claim.argument}, "
+    body = f"{claim.fact}({head}, {phase or 'Phase'}, {argument}X)"
     return f"constraint {name}: X {claim.comparison} {claim.bound:g} :-\n    {body}."
 
 
@@ -81,12 +90,22 @@ def phase_words(phase: str) -> str:
 
 
 def sentence(constraint: Constraint, config: MachineConfig, task: Task) -> str:
-    """The constraint in plain words. Proofs that differ only in their phase share a sentence."""
-    phases: dict[str, list[str]] = {}
-    for proof in constraint.proofs[:MAX_PROOFS]:
-        phases.setdefault(_statement(proof, config), []).append(proof.labels.get("phase", ""))
-    if not phases:
+    """The constraint in plain words. Proofs that differ only in phase or head share a sentence."""
+    proofs = constraint.proofs[:MAX_PROOFS]
+    if not proofs:
         return _("This constraint never applies.")
+    cases = [
+        (_statement(p, lambda _head: _("each head")), p.labels.get("phase", "")) for p in proofs
+    ]
+    heads: dict[tuple[str, str], set[str]] = {}
+    for case, proof in zip(cases, proofs, strict=True):
+        if len(named := {leaf.labels.get("head") for leaf in proof.leaves}) == 1:
+            heads.setdefault(case, set()).update(map(str, named))
+    phases: dict[str, list[str]] = {}
+    for (of_all, phase), proof in zip(cases, proofs, strict=True):
+        every = heads.get((of_all, phase)) == set(config.heads)
+        text = of_all if every else _statement(proof, partial(head_words, config=config))
+        phases.setdefault(text, []).append(phase)
     sentences = [_during(during, text, task) for text, during in phases.items()]
     if len(sentences) > MAX_SENTENCES or len(constraint.proofs) > MAX_PROOFS:
         sentences[MAX_SENTENCES - 1 :] = [_("({n} cases in all.)", n=len(constraint.proofs))]
@@ -100,30 +119,32 @@ def _during(phases: Sequence[str], statement: str, task: Task) -> str:
     return _("During {phases}, {statement}.", phases=listed, statement=statement)
 
 
-def _statement(proof: Proof, config: MachineConfig) -> str:
-    claim = _clause(positive(proof.term), config)
+def _statement(proof: Proof, name: Naming) -> str:
+    claim = _clause(positive(proof.term), name)
     if not proof.guards:
         return claim
-    condition = _joined("and", [_clause(positive(guard), config) for guard in proof.guards])
+    condition = _joined("and", [_clause(positive(guard), name) for guard in proof.guards])
     return _("whenever {condition}, {claim}", condition=condition, claim=claim)
 
 
-def _clause(term: object, config: MachineConfig) -> str:
+def _clause(term: object, name: Naming) -> str:
     match term:
         case Op(op="and" | "or" as op, args=args):
             nested = [isinstance(arg, Op) and arg.op in {"and", "or"} - {op} for arg in args]
-            clauses = [_clause(arg, config) for arg in args]
+            clauses = [_clause(arg, name) for arg in args]
             return _joined(op, [f"[{c}]" if n else c for c, n in zip(clauses, nested, strict=True)])
         case Op(op=op, args=(Leaf() as leaf, int() | float() as bound)) if op in SIGNS:
-            return _bounded(leaf, op, bound, config)
+            return _bounded(leaf, op, bound, name)
     return str(term)
 
 
-def _bounded(leaf: Leaf, comparison: str, bound: float, config: MachineConfig) -> str:
-    offset, limit = leaf.labels.get("offset"), f"{SIGNS[comparison]}\u00a0{bound:g}"
-    for claim in (*CLAIMS, replace(MOVES, offset=offset)):
-        if (claim.fact, claim.comparison[0], claim.offset) == (leaf.fact, comparison[0], offset):
-            head = head_words(leaf.labels["head"], config)
+def _bounded(leaf: Leaf, comparison: str, bound: float, name: Naming) -> str:
+    argument = next((v for k, v in leaf.labels.items() if k not in ("head", "phase")), None)
+    limit = f"{SIGNS[comparison]}\u00a0{bound:g}"
+    for claim in (*CLAIMS, replace(MOVES, argument=argument), replace(ON_ROW, argument=argument)):
+        same_fact = (claim.fact, claim.argument) == (leaf.fact, argument)
+        if same_fact and claim.comparison[0] == comparison[0]:
+            head = name(leaf.labels["head"])
             return _("{head} {does} ({limit})", head=head, does=claim, limit=limit)
     return f"{leaf} {limit}"
 

@@ -21,10 +21,13 @@ def _branch(step: Step, depth: int) -> Node:
     premises = [_branch(child, depth - 1) for child in shown]
     if hidden := len(step.children) - len(shown):
         premises.append(element("li.quiet", _("{n} more premises are not shown.", n=hidden)))
-    fails = step.holds is False
+    fails = not step.holds
+    mark = element("span.bad", "✗") if fails else element("span.good", "✓")
+    if step.condition is not None:
+        mark = element("span.quiet", "?", title=_("This depends on the model's values."))
     return element(
         "li",
-        element("span.bad", "✗") if fails else element("span.good", "✓"),
+        mark,
         element("code.bad" if fails else "code", step.text),
         element("span.quiet", str(step.place)) if step.place else None,
         element("ul", *premises) if premises else None,

@@ -1,5 +1,6 @@
 """The main job, end to end: watch the machine, change a rule, retrain it, and watch the result."""
 
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -25,6 +26,7 @@ def moves(machine):
 
 def test_turning_one_fact_and_retraining_turns_the_heads_around(page, server, server_home):
     workspace = Workspace(server_home / "own")
+    Draft(workspace, "copy").discard()
     page.goto(server)
     expect(page.locator("canvas").first).to_be_visible()
     assert moves(workspace.machine("copy")) == {1}
@@ -59,7 +61,7 @@ def test_turning_one_fact_and_retraining_turns_the_heads_around(page, server, se
         assert values[-1] < values[0] / 20, name
 
     page.get_by_role("link", name="Open in the debugger").first.click()
-    page.wait_for_url("**/debugger?*")
+    expect(page).to_have_title(re.compile("Debugger"))
     expect(page.locator("canvas").first).to_be_visible()
     for _step in range(3):
         page.keyboard.press("ArrowRight")

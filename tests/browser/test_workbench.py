@@ -67,8 +67,8 @@ def test_a_rule_is_built_explained_switched_off_and_saved_without_typing(page, d
         page.get_by_role("button", name="Download this rule set").click()
     assert unpack({"set.zip": download.value.path().read_bytes()}) == edited
     page.get_by_label("Name", exact=True).fill("我的 <b>rules</b>")
-    page.get_by_role("button", name="save Save").click()
-    page.wait_for_url("**/rules?*%E6%88%91*")
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("rules=%E6%88%91"))
     assert draft.workspace.rule_set("我的 <b>rules</b>") == edited
 
 

@@ -21,6 +21,10 @@ def open_page(**query):
     return page
 
 
+def verdict(page):
+    return next(text.value for text in page.markdown if "right at length" in text.value)
+
+
 def panels(page):
     """All that the page's panels and editors were given to show."""
     shown = [json.loads(element.proto.json) for element in page.get("bidi_component")]
@@ -54,14 +58,14 @@ def test_a_control_differs_only_in_having_no_rules_and_the_verdict_counts_both(r
     assert {name for name in ruled if ruled[name] != control[name]} == {"name", "rules", "watch"}
     assert control["recipe"]["machine"]["shift_range"] == 2
     page = open_page(view="comparison")
-    assert "0 of 1 right at length 120; without rules, 0 of 1." in page.markdown[0].value
+    assert "0 of 1 right at length 120; without rules, 0 of 1." in verdict(page)
 
     retrain(find("copy_backward"), start_from="copy")
     page = open_page(view="comparison")
-    assert "1 of 1 right at length 120; without rules, 1 of 1." in page.markdown[0].value
+    assert "1 of 1 right at length 120; without rules, 1 of 1." in verdict(page)
     assert "breaks your rule" in panels(page)
     page.number_input(key="verdict.length.120").set_value(140).run()
-    assert "0 of 1 right at length 140" in page.markdown[0].value
+    assert "0 of 1 right at length 140" in verdict(page)
     assert "out of memory rows" in panels(page)
     next(box for box in page.selectbox if box.label == "Compare with").set_value(
         scratch.group

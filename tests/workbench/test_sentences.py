@@ -1,7 +1,6 @@
 import pytest
 
 from ntm import TASKS, MachineConfig
-from ntm_lab.rules.facts import machine_model
 from ntm_lab.rules.guide import Guide
 from ntm_lab.rules.library import find
 from ntm_lab.rules.sentences import claims_for, constraint_line, head_words, sentence
@@ -26,6 +25,7 @@ def test_the_copy_rules_read_as_plain_sentences():
     ("line", "words"),
     [
         ("0.9 <= G :- gate(read0, output, G)", "addresses by content (≥ 0.9)"),
+        ("G <= 0.1 :- gate(H, input, G)", "During input, each head addresses by location"),
         ("not G > 0.2 :- gate(read0, output, G)", "addresses by location (≤ 0.2)"),
         ("P <= 0.1 :- shift(read0, output, 1, P)", "shift(read0, output, 1) ≤ 0.1"),
         (
@@ -41,12 +41,12 @@ def test_a_sentence_follows_the_meaning_and_not_the_spelling(line, words):
 @pytest.mark.parametrize("config", [CONFIG, MachineConfig(read_heads=2, shift_range=2)])
 def test_every_rule_that_the_drop_downs_build_reads_back_as_it_was_chosen(config):
     for head in config.heads:
-        for claim in claims_for(head, machine_model(config, COPY), config):
+        for claim in claims_for(head, config, COPY):
             line = constraint_line(head, "output", claim)
             [said] = read_back(RuleSet("", line), config).values()
             assert said.startswith(f"During output, {head_words(head, config)} {claim} (")
 
 
 def test_a_built_rule_never_takes_the_name_of_another():
-    claim = claims_for("read0", machine_model(CONFIG, COPY), CONFIG)[0]
+    claim = claims_for("read0", CONFIG, COPY)[0]
     assert "read0_shift2:" in constraint_line("read0", None, claim, ["read0_shift"])

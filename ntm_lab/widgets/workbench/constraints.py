@@ -23,9 +23,8 @@ def constraint_list(draft: Draft, checked: Checked, reference: str) -> None:
             draft.write(draft.read().switched(name, state == "on"))
 
     report, error = checked.report, checked.error
-    # The editors show a mistake that has a place in them.
-    unplaced = error and not (error.place and error.place.line and report)
-    notes: list[Node] = [element("p.note", str(error))] if unplaced else []
+    in_an_editor = report and error and error.place and error.place.file in report.rule_set.files
+    notes: list[Node] = [element("p.note", str(error))] if error and not in_an_editor else []
     if report is None:
         panel(*notes, key="constraints")
         return

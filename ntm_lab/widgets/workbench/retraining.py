@@ -27,7 +27,8 @@ def retrain_controls(draft: Draft, report: Report, reference: str, ready: bool) 
             guidance_settings(draft, report.recipe)
         with right:
             start_from = reference if _goes_on(report) else None
-            seeds = st.number_input(_("Seeds"), 1, MAX_SEEDS, default_seeds(report.recipe))
+            usual = default_seeds(report.recipe, draft.workspace)
+            seeds = st.number_input(_("Seeds"), 1, MAX_SEEDS, usual)
             st.caption(
                 _(
                     "One seed can mislead. Each seed is trained twice: with your rules, "

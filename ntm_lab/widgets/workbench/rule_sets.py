@@ -21,7 +21,9 @@ from symbolic import RuleSet
 def pick_rule_set(workspace: Workspace, machine: Machine, width: int) -> Draft:
     """A drop-down bound to the URL parameter `rules`. It also honours `add`, a line to append."""
     names = workspace.rule_sets()
-    name = st.session_state["rules.choice"] = st.query_params["rules"] = _name(names, machine)
+    name = st.session_state["rules.choice"] = _name(names, machine)
+    if name != st.query_params.get("rules", machine.card.task.name):
+        st.query_params["rules"] = name
     st.session_state["rules.last"] = name, machine.card.task
     draft = Draft(workspace, name)
     if line := st.query_params.get("add"):
@@ -83,17 +85,20 @@ def _saving(draft: Draft, edited: bool) -> None:
         if st.button(_("Start an empty set"), icon=":material/note_add:"):
             with friendly():
                 _add(workspace, _("my rules"), RuleSet("", ""))
-        st.button(
-            _("Discard my edits"),
-            icon=":material/undo:",
-            disabled=not edited,
-            on_click=draft.discard,
-        )
-        if own and st.button(_("Delete this set"), icon=":material/delete:"):
+        if edited and _confirmed(_("Discard my edits"), ":material/undo:"):
+            draft.discard()
+            st.rerun()
+        if own and _confirmed(_("Delete this set"), ":material/delete:"):
             draft.discard()
             workspace.delete_rule_set(draft.name)
-            del st.query_params["rules"]
+            st.query_params.pop("rules", None)
             st.rerun()
+
+
+def _confirmed(label: str, icon: str) -> bool:
+    return st.popover(label, icon=icon).button(
+        _("Yes, for good"), key=f"rules.{icon}", type="primary"
+    )
 
 
 def _files(draft: Draft) -> None:

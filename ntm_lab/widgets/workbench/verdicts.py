@@ -20,7 +20,7 @@ from ntm_lab.widgets.runs import STATUSES, chart, watch
 from symbolic import RuleSet
 from viz import curves, figures
 
-HEIGHT = 220
+HEIGHT = 240
 OUTCOMES = {
     "right": Message("right"),
     "output": Message("wrong output"),
@@ -81,8 +81,10 @@ def _say(workspace: Workspace, experiment: Experiment, length: int) -> None:
         f"{mean(v.wrong_bits for v in side):.3g}" if side else "–" for side in (ruled, controls)
     ]
     bits = _(
-        "Wrong bits for each sequence: {ruled} against {control}.", ruled=means[0], control=means[1]
+        "Wrong bits per sequence: {ruled} against {control}.", ruled=means[0], control=means[1]
     )
+    if full := sum(verdict.outcome == "rows" for verdict in ruled):
+        bits += " " + _("With the rules, {n} ran out of memory rows.", n=full)
     st.markdown(f"**{text}**  \n:gray[:small[{bits}]]")
 
 
@@ -98,27 +100,25 @@ def side_by_side(workspace: Workspace, experiments: Sequence[Experiment]) -> Non
     latest, *earlier = experiments
     length = verdict_line(workspace, latest)
     others = {e.group: e for e in earlier if e.settings.task == latest.settings.task}
-    table, pictures = st.container(), st.container()
-    with pictures:
+    other = None
+    if others:
+        titles = {"": _("Compare with the control, which has no rules")}
+        titles |= {group: _("Compare with {rules}", rules=e.title) for group, e in others.items()}
         chosen = st.selectbox(
-            _("Compare with"),
-            ["", *others],
-            format_func=lambda group: (
-                others[group].title if group else _("The control, without rules")
-            ),
-            disabled=not others,
+            _("Compare with"), titles, format_func=titles.__getitem__, label_visibility="collapsed"
         )
         other = others.get(chosen)
-        sides = {_("With these rules"): latest.ruled}
-        sides |= (
-            {_("Earlier rules"): other.ruled} if other else {_("Without rules"): latest.controls}
-        )
-        watch(latest.runs, lambda: _pictures(sides), slower=8)
-        changes = difference(other.rule_set if other else RuleSet(), latest.rule_set)
-        with st.expander(_("The difference between the rule sets"), expanded=bool(other)):
-            st.code(changes or _("There is none."), "diff")
-    with table:
-        watch(latest.runs, lambda: _seeds(workspace, sides, latest, length), slower=8)
+    sides = {_("With rules"): latest.ruled}
+    sides |= {_("Earlier rules"): other.ruled} if other else {_("Without"): latest.controls}
+
+    def draw() -> None:
+        _seeds(workspace, sides, latest, length)
+        _pictures(sides)
+
+    watch(latest.runs, draw, slower=8)
+    changes = difference(other.rule_set if other else RuleSet(), latest.rule_set)
+    with st.expander(_("The difference between the rule sets"), expanded=bool(other)):
+        st.code(changes or _("There is none."), "diff")
 
 
 def _seeds(

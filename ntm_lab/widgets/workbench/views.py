@@ -1,5 +1,6 @@
 """The tabs under the constraints. Only the open one is worked out, which keeps typing quick."""
 
+import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -8,12 +9,14 @@ from ntm_base.messages import Message, _
 from ntm_lab.rules.drafts import Draft
 from ntm_lab.rules.experiment import Experiment
 from ntm_lab.rules.report import Report
+from ntm_lab.widgets.errors import plain
 from ntm_lab.widgets.panel import Node
 from ntm_lab.widgets.patterns import error_patterns, link
 from ntm_lab.widgets.workbench.lookup import goal_box, known_facts
 from ntm_lab.widgets.workbench.retraining import gradient_view, training_view
 from ntm_lab.widgets.workbench.verdicts import side_by_side
 from symbolic import Pattern
+from viz import theme
 
 HEIGHT = 340
 VIEWS = {
@@ -35,23 +38,23 @@ def views(draft: Draft, report: Report | None, machine: Machine, reference: str)
     view, tab = _tabs()
     with tab:
         _draw(view, draft, report, machine, reference)
+    if "rules.plotly" not in st.session_state:
+        # A run can be over before a browser has loaded Plotly, so an empty chart asks for it now.
+        st.session_state["rules.plotly"] = True
+        blank = go.Figure([], theme.layout(10, xaxis_visible=False, yaxis_visible=False))
+        st.plotly_chart(blank, height=10, config={"staticPlot": True})
 
 
 def _draw(view: str, draft: Draft, report: Report | None, machine: Machine, reference: str) -> None:
-    workspace = draft.workspace
     if view in ("training", "comparison", "gradients"):
-        experiments = Experiment.all_in(workspace)
+        experiments = Experiment.all_in(draft.workspace)
         if not experiments:
             st.info(
                 _("Press Retrain, and a machine learns by your rules while you watch."),
                 icon=":material/model_training:",
             )
-        elif view == "training":
-            training_view(workspace, experiments[0])
-        elif view == "comparison":
-            side_by_side(workspace, experiments)
         else:
-            gradient_view(experiments[0])
+            _results(view, draft, experiments)
     elif view == "facts":
         known_facts(report.machine if report else machine, HEIGHT)
     elif report is None:
@@ -62,6 +65,19 @@ def _draw(view: str, draft: Draft, report: Report | None, machine: Machine, refe
         goal_box(report)
     else:
         st.code(report.guide.program.translation, None, height=HEIGHT)
+
+
+def _results(view: str, draft: Draft, experiments: list[Experiment]) -> None:
+    latest = experiments[0]
+    if latest.rule_set != draft.read():
+        said = _("These results are for {rules}, not for the text on screen.", rules=latest.title)
+        st.badge(plain(said), color="yellow", icon=":material/history:")
+    if view == "training":
+        training_view(draft.workspace, latest)
+    elif view == "comparison":
+        side_by_side(draft.workspace, experiments)
+    else:
+        gradient_view(latest)
 
 
 def _tabs() -> tuple[str, DeltaGenerator]:

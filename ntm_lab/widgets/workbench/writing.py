@@ -1,19 +1,18 @@
 """Writing rules: by drop-downs or in the two editors, checked at every pause."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import streamlit as st
 
 from ntm import Machine
 from ntm_base.messages import UserError, _
 from ntm_lab.rules.drafts import Draft
-from ntm_lab.rules.facts import machine_model
 from ntm_lab.rules.report import Report, report_on
 from ntm_lab.rules.sentences import claims_for, constraint_line, head_words, phase_words
 from ntm_lab.tasks import task_of
 from ntm_lab.widgets.editor import editor
+from symbolic import RuleSet
 
 EVERY_PHASE = ""
 
@@ -24,28 +23,28 @@ class Checked:
     error: UserError | None
     loss_before: float | None
 
-    @property
-    def current(self) -> Report | None:
-        """The report, if it is of the text on screen."""
-        return None if self.error else self.report
-
 
 def check(draft: Draft, machine: Machine) -> Checked:
     key = f"rules.good.{draft.name}"
     last_good, last_loss, loss_before = st.session_state.get(key, (draft.saved, None, None))
-    report = error = None
-    try:
-        report = report_on(draft.read(), machine)
-    except UserError as mistake:
-        error = mistake
+    report, error = _attempt(draft.read(), machine)
     if report is None or last_loss is None:
-        with suppress(UserError):
-            earlier = report_on(last_good, machine)
+        earlier, _error = _attempt(last_good, machine)
+        if earlier:
             report, last_loss = report or earlier, earlier.loss
     if report:
         loss_before = loss_before if report.loss == last_loss else last_loss
         st.session_state[key] = report.rule_set, report.loss, loss_before
     return Checked(report, error, loss_before)
+
+
+@lru_cache(maxsize=32)
+def _attempt(rule_set: RuleSet, machine: Machine) -> tuple[Report | None, UserError | None]:
+    """A mistake is remembered too, since an endless recursion takes a while to give up on."""
+    try:
+        return report_on(rule_set, machine), None
+    except UserError as error:
+        return None, error.with_traceback(None)
 
 
 def editors(draft: Draft, checked: Checked) -> None:
@@ -84,7 +83,7 @@ def builder(draft: Draft, machine: Machine, report: Report | None) -> None:
             label_visibility="collapsed",
             width=138,
         )
-        claims = {str(c): c for c in claims_for(head, machine_model(config, task), config)}
+        claims = {str(c): c for c in claims_for(head, config, task)}
         claim = claims[st.selectbox(_("What it does"), claims, label_visibility="collapsed")]
         line = constraint_line(head, phase, claim, taken)
         st.button(_("Add rule"), on_click=draft.append, args=(line,))
