@@ -12,7 +12,7 @@ from ntm_lab.widgets.words.training import train_solver
 from wordmath.account import Account
 
 workspace = enter()
-work, side = st.columns([1.55, 1], gap="medium")
+work, side = st.columns([1.15, 1], gap="medium")
 
 with side, friendly(stop=True):
     solver = edit_rules(workspace, *pick_solver(workspace))

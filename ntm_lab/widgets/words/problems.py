@@ -30,7 +30,7 @@ def pick_problem(workspace: Workspace) -> str:
 
     kept = workspace.draft(DRAFT)
     text = st.session_state["words.text"] = EXAMPLES[0] if kept is None else kept
-    st.session_state["words.example"] = text if text in EXAMPLES else None
+    st.session_state["words.example"] = None
     st.selectbox(
         _("Examples"),
         EXAMPLES,
