@@ -88,9 +88,8 @@ class Visitor:
 
     def _take(self, message: ForwardMsg) -> None:
         match message.WhichOneof("type"):
-            case "new_session" if not message.new_session.fragment_ids_this_run:
+            case "navigation":  # a whole page follows, and not just a fragment
                 self.elements, self.polls = [], {}
-            case "navigation":
                 self.page_hash = message.navigation.page_script_hash
             case "page_info_changed":
                 self.query = message.page_info_changed.query_string
