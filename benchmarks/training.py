@@ -14,7 +14,6 @@ from ntm import Machine, MachineConfig, graphs
 from ntm.kernels import fuse, warm_up
 from ntm.kernels.threads import torch_on_one_thread
 from ntm.recipe import Recipe
-from ntm.scoring import Score
 from ntm.tasks.copy import Copy
 from ntm.training import Training
 from ntm_lab.rules import library
@@ -66,9 +65,7 @@ def there_and_back(run: Callable[..., dict[str, torch.Tensor]], batch: int, step
 class Solving(NamedTuple):
     seconds: float
     updates: int
-    at_20: Score
-    at_120: Score
-    at_1000: Score
+    exact: tuple[bool, ...]  # at 20, 120 and 1,000 items
 
 
 def solve(rules: str | None, seed: int) -> Solving:
@@ -78,13 +75,14 @@ def solve(rules: str | None, seed: int) -> Solving:
     took = time.perf_counter() - began
     fused = fuse(run.best_machine())
 
-    def score(length: int, rows: int, sequences: int) -> Score:
+    def exact(length: int, rows: int, sequences: int) -> bool:
         def logits(episode: ntm.Episode) -> torch.Tensor:
             return fused(episode.inputs, rows)["logits"]
 
-        return ntm.evaluate(fused.machine, COPY, length, rows, sequences, 2**40 + seed, logits)
+        score = ntm.evaluate(fused.machine, COPY, length, rows, sequences, 2**40 + seed, logits)
+        return score.wrong_bits == 0
 
-    return Solving(took, count, score(20, 128, 256), score(120, 128, 64), score(1000, 1024, 1))
+    return Solving(took, count, (exact(20, 128, 256), exact(120, 128, 64), exact(1000, 1024, 1)))
 
 
 def solving_copy() -> Iterator[Row]:
@@ -92,10 +90,11 @@ def solving_copy() -> Iterator[Row]:
     plain.run = plain.machine
     baseline = seconds(updates(plain, 40), rounds=3)[0] / 40 * PEER_SEQUENCES
     yield "Baseline: the plain step at batch 1, 13,200 sequences", f"{baseline:.0f} s", ""
-    for rules, seeds in ("copy", SEEDS), ("copy_backward", SEEDS), (None, SEEDS[:5]):
+    for rules, seeds in ("copy", SEEDS), ("copy_backward", SEEDS), (None, SEEDS[:10]):
         runs = [solve(rules, seed) for seed in seeds]
-        took, count = (median(run[column] for run in runs[:10]) for column in (0, 1))
-        exact = [sum(run[column].wrong_bits == 0 for run in runs) for column in (2, 3, 4)]
+        took = median(run.seconds for run in runs[:10])
+        count = median(run.updates for run in runs[:10])
+        exact = [sum(column) for column in zip(*(run.exact for run in runs), strict=True)]
         name = f"Copy with the rules `{rules}`" if rules else "Copy without rules"
         yield (
             f"{name}, median of {len(runs[:10])} seeds",
