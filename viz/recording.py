@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from ntm import Episode, Trace
 from ntm.episode import PHASES
-from viz.rows import rows_in_use
 
 Array = NDArray[Any]
 HEAD = re.compile(r"(read|write)(\d{1,2})(?=\.)")
@@ -81,10 +80,10 @@ class Recording:
         return self["memory"].shape[1] if "memory" in self else 0
 
     @cached_property
-    def rows_in_use(self) -> tuple[int, int]:
-        """The first row to show, and how many."""
+    def peak(self) -> Array:
+        """[row]: the greatest weight that any head ever gave it."""
         peaks = [self[f"{head}.weighting"].max(0) for head in self.heads]
-        return rows_in_use(np.max(peaks, 0)) if peaks else (0, self.rows)
+        return np.max([np.zeros(self.rows), *peaks], 0)
 
     @cached_property
     def phases(self) -> Array:

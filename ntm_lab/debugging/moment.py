@@ -97,6 +97,8 @@ def items_of(episode: Episode, task: Task) -> Items:
     if not len(shown):  # a prediction task shows its first item and asks for the others
         shown = np.concatenate([inputs[:1, :cells], episode.targets[0].numpy()[:, :cells]])
     width = cells * episode.length // len(shown)  # an item may take several steps
+    if width * len(shown) != cells * episode.length or width > shown.shape[1]:
+        raise UserError("the items of {task} cannot be told from its input.", task=task.name)
     return shown[:, :width].reshape(episode.length, cells)
 
 

@@ -1,8 +1,8 @@
 """The step player as a Streamlit widget."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -17,6 +17,14 @@ from viz.player import Scene, packing, page
 Cursor = tuple[int, str]  # a step and a head
 
 
+class Parcel(NamedTuple):
+    """One value, because an interrupted run may still be packing while the next begins."""
+
+    identity: Hashable = None
+    window: range = range(0)
+    data: bytes = b""
+
+
 @dataclass
 class Sent:
     """What the browser has. Sending the same bytes again costs nothing, as it keeps them."""
@@ -24,9 +32,7 @@ class Sent:
     cursor: Cursor  # as last heard of
     asked: Cursor | None = None  # by the page
     jumps: int = 0
-    identity: Hashable = None
-    window: range = range(0)
-    data: bytes = b""
+    parcel: Parcel = field(default_factory=Parcel)
 
 
 def player(
@@ -78,25 +84,18 @@ def play(
         sent.asked = sent.cursor = cursor
         sent.jumps += 1
     step = max(0, min(sent.cursor[0], scene.steps - 1))
-    name = hash((identity, current_language()))
-    if (name, sent.jumps) != sent.identity or step not in packing.comfort(scene, sent.window):
-        sent.identity, sent.window = (name, sent.jumps), packing.window_around(scene, step)
-        sent.data = packing.pack(
-            scene,
-            sent.window,
-            id=str(name),
-            version=f"{name} {sent.jumps} {sent.window}",
-            jump=sent.jumps,
-            step=step,
-            head=sent.cursor[1],
-            **settings,
-        )
+    name, jump, parcel = hash((identity, current_language())), sent.jumps, sent.parcel
+    if parcel.identity != (name, jump) or step not in packing.comfort(scene, parcel.window):
+        window = packing.window_around(scene, step)
+        settings |= {"id": str(name), "version": f"{name} {jump} {window}", "jump": jump}
+        data = packing.pack(scene, window, step=step, head=sent.cursor[1], **settings)
+        parcel = sent.parcel = Parcel((name, jump), window, data)
     component = st.components.v2.component(
         "ntm_lab_player", css=page.style(), js=page.script() + "export default mount;\n"
     )
     return component(
         key=key,
-        data=sent.data,
+        data=parcel.data,
         on_cursor_change=hear,
         on_rule_change=lambda: None,
         on_flip_change=lambda: None,

@@ -11,6 +11,7 @@ from viz.reading.actions import TOUCHED
 from viz.reading.sorting import SortFit
 from viz.reading.story import phase_name
 from viz.recording import Array, Recording
+from viz.rows import rows_in_use
 
 VISIBLE = 0.004  # a smaller weight would not change a pixel
 MAX_SPOTS = 120_000  # weights on one lane's timeline; past that, the faintest are left out
@@ -19,7 +20,8 @@ MAX_SPOTS = 120_000  # weights on one lane's timeline; past that, the faintest a
 def overview(lane: Lane, as_text: bool) -> tuple[dict[str, Any], dict[str, Array]]:
     """Plain data, and arrays."""
     recording, story = lane.recording, lane.story
-    first, count = recording.rows_in_use
+    runs = [run for run in (recording, lane.original) if run and run.rows == recording.rows]
+    first, count = rows_in_use(np.max([run.peak for run in runs], 0))
     summary = {
         "title": lane.title,
         "heads": recording.heads,

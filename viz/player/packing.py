@@ -126,9 +126,8 @@ def _told(lane: Lane, step: int) -> dict[str, Any]:
         }
         for head in recording.heads
     }
-    if not heads:
-        return {
-            "heads": heads,
-            "note": _("No heads and no memory: all that it knows is in the controller."),
-        }
-    return {"heads": heads, "origins": story.origins(step)}
+    if heads:
+        return {"heads": heads, "origins": story.origins(step)}
+    if "memory" in recording or "controller.hidden" not in recording:
+        return {"heads": {}, "note": _("This trace has no weightings, so no heads are described.")}
+    return {"heads": {}, "note": _("No heads and no memory: all it knows is in the controller.")}

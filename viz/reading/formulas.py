@@ -81,5 +81,5 @@ def _softmax_at(logits: Array, row: int) -> tuple[float, str]:
     """One row's share, and the denominator as text."""
     top = float(logits.max())
     log_total = top + math.log(np.exp(logits - top).sum())
-    total = f"{math.exp(log_total):.3g}" if abs(log_total) < 9 else f"exp({log_total:.2f})"
+    total = f"{math.exp(log_total):.4g}" if abs(log_total) < 9 else f"exp({log_total:.2f})"
     return math.exp(min(0.0, logits[row] - log_total)), total

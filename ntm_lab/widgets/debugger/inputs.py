@@ -1,6 +1,7 @@
 """Choosing the input: random, typed, clicked, from a table, or text."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import streamlit as st
@@ -15,7 +16,7 @@ from ntm_lab.debugging.moment import Moment, items_of, options_of, spell_items, 
 from ntm_lab.debugging.staging import Subject
 from ntm_lab.debugging.tracing import rows_for
 from ntm_lab.widgets.debugger.address import bound, change, close_menu, menu, new_input
-from ntm_lab.widgets.errors import show_error
+from ntm_lab.widgets.errors import friendly, show_error
 
 MAX_CLICKED = 200  # items in the grid of tick boxes
 MAX_LINK = 50_000  # characters of items, as servers refuse a much longer address
@@ -26,7 +27,8 @@ def input_controls(subject: Subject) -> None:
     moment, task, episode = subject.moment, subject.task, subject.episode
     options = moment.options
     if options.keys() != task.options.keys():
-        options = options_of(episode, items_of(episode, task), task)
+        with suppress(UserError):
+            options = options_of(episode, items_of(episode, task), task)
 
     def draw(length: int, seed: object = moment.seed) -> None:
         _show(subject, options, length=length, seed=seed)
@@ -53,7 +55,7 @@ def input_controls(subject: Subject) -> None:
             label=label,
             min_value=task.options[name][0],
             max_value=most,
-            width=110,
+            width=116,
         )
     next_seed = int(moment.seed.rpartition(".")[2]) + 1
     st.button(
@@ -66,7 +68,7 @@ def input_controls(subject: Subject) -> None:
     )
     own = menu(_("Own input"), "input", ":material/edit:", lit=bool(moment.items or moment.text))
     if own.open:
-        with own, st.container(width=460):
+        with own, st.container(width=460), friendly():
             _own_input(subject, options)
 
 

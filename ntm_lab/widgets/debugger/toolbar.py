@@ -25,13 +25,13 @@ def toolbar() -> Any:
 
 
 def pick_subject(workspace: Workspace) -> Subject:
-    reference, machine = pick_machine(workspace, width=215, label_visibility="collapsed")
+    reference, machine = pick_machine(workspace, width=210, label_visibility="collapsed")
     moment = read_moment(reference, machine, task_of(machine))
     rival = pick_optional_machine(
         workspace,
         "versus",
         _("Beside it"),
-        width=160,
+        width=155,
         placeholder=_("Compare with…"),
         label_visibility="collapsed",
     )

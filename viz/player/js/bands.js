@@ -109,7 +109,7 @@ function valueBand(name, label) {
 
 function markerBand(label, notesAt, textAt) {
   const paint = (pen, box, { lane, player: { span, look, labels } }, time) => {
-    pen.cells(box, span.count, 1, () => 0, { positive: look.wrong });
+    pen.cells(box, span.count, 1, null, {});
     const notes = notesAt(lane);
     for (let step = span.start; step < span.stop; step++) {
       if (!notes(step).length) continue;
@@ -155,7 +155,7 @@ function weightingBand(kind, label) {
       w: Math.max(1.5, time.w - (time.w >= 9)),
       h: Math.max(1.5, h - (h >= 5.5)),
     });
-    pen.cells(box, span.count, places.count, () => 0, { positive: look[kind], ground: [look[kind], 0.06] });
+    pen.cells(box, span.count, places.count, null, { ground: [look[kind], 0.06] });
     const strongest = new Map(); // for each cell, as opacities laid over each other would add up
     for (const head of heads) {
       const strength = heads.includes(panel.head) && head !== panel.head ? 0.35 : 1;
@@ -176,7 +176,7 @@ function weightingBand(kind, label) {
     const every = tickEvery(h, 13);
     for (let j = 0, last = -Infinity; j < places.count; j++) {
       const row = lane.rowAt(places.start + j);
-      if (row % every || (j - last) * h < 10) continue;
+      if (row % every || (j - last) * h < 10 || (places.count - j) * h < 4) continue;
       pen.text(String(row), box.x - 4, box.y + (j + 0.5) * h, { size: 9.5, align: "right" });
       last = j;
     }

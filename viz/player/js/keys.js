@@ -28,8 +28,16 @@ const KEYS = {
   Escape: (player) => player.clearChoice(),
 };
 
+/** After a choice in a field above the player, the arrow keys should step, not move a caret. */
+export function takeFocus(player) {
+  const field = document.activeElement;
+  const done = player.scene.page && player.choiceMade && field?.matches("input") && !field.closest(ELSEWHERE);
+  if (done) player.root.focus({ preventScroll: true });
+}
+
 /** A player that is the page takes keys from anywhere; one among others, when pointed at or focused. */
 export function handleKey(player, event) {
+  player.choiceMade = event.key === "Enter";
   const path = event.composedPath();
   const [target] = path;
   const inside = path.includes(player.root);

@@ -81,12 +81,23 @@ function drawHeads(pen, matrix, panel, kind) {
     const frame = { ...matrix, y: box.y + (lane.placeOf(row) - places.start) * h, h };
     const style = { width: 2, opacity: opacity * Math.min(1, weights[row]) };
     if (places.holds(lane.placeOf(row))) pen.frame(frame, look[kind], style);
+    else if (opacity === 1 && weights[row] >= lane.touched) {
+      drawPointer(pen, matrix, lane.placeOf(row) < places.start, fill(labels.rowNumber, { row }), look[kind]);
+    }
   }
   pen.region(box, 1, places.count, (_, j) => {
     const row = lane.rowAt(places.start + j);
     const weights = heads.map((head) => `${head} = ${exact(lane.at(`${head}.weighting`, step)[row])}`);
     return { row, place: places.start + j, tip: [...weights, fill(labels.rowNumber, { row })] };
   });
+}
+
+/** Which way to go for a head that is out of view. */
+function drawPointer(pen, matrix, above, text, colour) {
+  const strip = { ...matrix, y: above ? matrix.y : matrix.y + matrix.h - 15, h: 15 };
+  pen.rect(strip, pen.look.paper, 0.9);
+  const style = { bold: true, align: "center", colour };
+  pen.text(`${above ? "↑" : "↓"} ${text}`, strip.x + strip.w / 2, strip.y + 7, style);
 }
 
 /** Row numbers on the left, and on the right what each row mostly holds. */

@@ -101,7 +101,10 @@ export class Panel {
 
   /** Bring the head into view when it moves, but leave a view that was panned by hand. */
   follow() {
+    const { lane, player } = this;
     const place = this.focusPlace();
+    const definite = player.row != null || lane.at(`${this.head}.weighting`, player.step)[lane.rowAt(place)] >= lane.touched;
+    if (!definite) return;
     if (place !== this.followed) this.places.reveal(place);
     this.followed = place;
   }

@@ -27,7 +27,7 @@ class Pen {
   /** Text centred on y, made smaller and then cut short if it is wider than `style.room`. */
   text(text, x, y, style = {}) {
     let { size = 11 } = style;
-    if (style.room) {
+    if (text.length * size > style.room) {
       size = clamp(Math.floor((2 * size * style.room) / this.measure(text, style)) / 2, 9, size);
       while (text.length > 2 && this.measure(text, { ...style, size }) > style.room + 2) {
         text = `${text.slice(0, -2)}…`;
@@ -46,7 +46,7 @@ class Pen {
     const [gapX, gapY] = [w, h].map((size, axis) => (size >= GAP_FROM[axis] ? 1 : 0));
     const ground = { ...box, w: box.w - gapX, h: box.h - gapY };
     this.rect(ground, ...(scale.ground ?? [this.look.neutral, EMPTY_CELL]));
-    this.paint(box, columns, rows, valueAt, scale);
+    if (valueAt) this.paint(box, columns, rows, valueAt, scale);
     for (let i = 1; gapX && i <= columns; i++) {
       this.rect({ ...box, x: box.x + i * w - 1, w: 1 }, this.look.paper);
     }
@@ -57,8 +57,6 @@ class Pen {
 }
 
 export class CanvasPen extends Pen {
-  static scratch = document.createElement("canvas");
-
   /** `ratio` is the canvas's pixels for each unit of the drawing. */
   constructor(look, width, height, canvas, ratio) {
     super(look, width, height);
@@ -102,7 +100,8 @@ export class CanvasPen extends Pen {
 
   write(text, x, y, style) {
     const { context, ratio } = this;
-    context.font = this.font({ ...style, size: style.size * ratio });
+    const font = this.font({ size: style.size * ratio, bold: style.bold });
+    if (font !== this.lastFont) context.font = this.lastFont = font; // slow even when unchanged
     Object.assign(context, { globalAlpha: 1, fillStyle: style.colour, textAlign: style.align });
     context.fillText(text, x * ratio, Math.round((y + 0.34 * style.size) * ratio));
   }
@@ -120,13 +119,11 @@ export class CanvasPen extends Pen {
         pixels[at] = (Math.min(1, Math.abs(value)) * 255) << 24 | (value < 0 ? below : above);
       }
     }
-    const { scratch } = CanvasPen;
-    if (scratch.width < columns) scratch.width = columns;
-    if (scratch.height < rows) scratch.height = rows;
+    const scratch = new OffscreenCanvas(columns, rows);
     scratch.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
     this.context.globalAlpha = 1;
     this.context.imageSmoothingEnabled = false;
-    this.context.drawImage(scratch, 0, 0, columns, rows, ...this.snap(box));
+    this.context.drawImage(scratch, ...this.snap(box));
   }
 }
 

@@ -2,7 +2,7 @@
 import { unpack } from "./data.js";
 import { el } from "./dom.js";
 import { Tooltip } from "./figure.js";
-import { handleKey } from "./keys.js";
+import { handleKey, takeFocus } from "./keys.js";
 import { Link } from "./link.js";
 import { lookOf } from "./look.js";
 import { Panel } from "./panel.js";
@@ -39,6 +39,7 @@ class Player {
     const options = { capture: true, signal: this.closing.signal };
     window.addEventListener("keydown", (event) => handleKey(this, event), options);
     window.addEventListener("resize", () => this.layOut(), options);
+    window.addEventListener("pointerdown", () => (this.choiceMade = true), options);
     this.root.onpointerdown = (event) => (this.clicked = event.target.closest("button"));
     // The style sheet animates the text colour, so that a change of theme is an event.
     this.root.ontransitionend = (event) => event.target === this.root && this.layOut();
@@ -70,6 +71,7 @@ class Player {
       if (!(this.row < scene.lanes[0].rows)) this.row = null;
       this.narrow = null;
       this.layOut();
+      takeFocus(this);
     }
     this.link.arrived();
   }

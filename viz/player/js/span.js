@@ -30,7 +30,7 @@ export class Span {
 
   /** Show `factor` times as much, keeping the unit `around` where it is. */
   zoom(factor, around) {
-    const share = clamp((around + 0.5 - this.start) / this.count, 0, 1);
+    const share = clamp((around + 0.5 - this.start) / this.count, 0.1, 0.9);
     const rounded = (factor > 1 ? Math.ceil : Math.floor)(this.count * factor);
     this.count = clamp(rounded, Math.min(6, this.most), this.most);
     this.moveTo(around + 0.5 - share * this.count);
