@@ -31,7 +31,7 @@ def watch(runs: Sequence[Run], draw: Callable[[], None], slower: int = 1) -> Non
     """Call `draw` again and again while any of the runs is active, then rerun the page once."""
     live = any(run.active for run in runs)
     # The more people are watching, the less often each is served, so that all stay responsive.
-    every = slower * REFRESH_SECONDS * min(8, max(1, pool().owners() / 2)) if live else None
+    every = slower * REFRESH_SECONDS * min(8, max(1, pool().owners())) if live else None
 
     @st.fragment(run_every=every)
     def refresh() -> None:
