@@ -101,7 +101,7 @@ def _roots(ways: Sequence[Solution], wanted: Sequence[Leaf]) -> Iterator[Values]
     """The real values of all leaves under which every guard of the ways holds."""
     guards = tuple(guard for way in ways for guard in way.guards)
     equations = [equation for way in ways for equation in _equations(way)]
-    symbols = {leaf: sympy.Dummy(leaf.source, real=True) for leaf in leaves_of(guards)}
+    symbols = {leaf: sympy.Dummy(leaf.source) for leaf in leaves_of(guards)}
     if not set(wanted) <= symbols.keys() or not len(symbols) <= len(equations) <= MAX_EQUATIONS:
         return
     degree = 1.0
@@ -126,14 +126,14 @@ def _roots(ways: Sequence[Solution], wanted: Sequence[Leaf]) -> Iterator[Values]
         return
     for root in roots:
         numbers = [root.get(symbol, symbol) for symbol in symbols.values()]
-        if all(number.is_number and number.is_real for number in numbers):
+        if all(number.is_number for number in numbers):  # a complex one will fail the guards
             values = dict(zip(symbols, map(_plain, numbers), strict=True))
             if all(_holds(guard, values) for guard in guards):
                 yield values
 
 
 def _plain(number: Any) -> int | float:
-    return int(number) if number.is_Integer else float(number)
+    return int(number) if number.is_Integer else complex(number).real
 
 
 def _degree(term: Term) -> float:
@@ -142,9 +142,21 @@ def _degree(term: Term) -> float:
     degrees = list(map(_degree, term.args))
     if term.op == "**" and isinstance(power := term.args[1], int | float) and power:
         return degrees[0] * (abs(power) if power == int(power) else 2 if power == 0.5 else 99)
-    if term.op in ("+", "-", "neg"):
+    if term.op in ("+", "-", "neg") and all(map(_is_polynomial, term.args)):
         return max(degrees)
+    if term.op == "sqrt":
+        return max(2, degrees[0])
     return sum(degrees) if term.op in SOLVABLE else float("inf")
+
+
+def _is_polynomial(term: Term) -> bool:
+    """Fractions and roots in a sum raise its degree, once they are cleared."""
+    if not isinstance(term, Op):
+        return True
+    last = term.args[-1]
+    divides = term.op == "/" and isinstance(last, Leaf | Op)
+    roots = term.op == "sqrt" or (term.op == "**" and last not in range(MAX_DEGREE + 1))
+    return not divides and not roots and all(map(_is_polynomial, term.args))
 
 
 def _parts(term: Term) -> int:
@@ -182,18 +194,19 @@ def _solution(
     ways: Sequence[Solution],
     values: Values,
 ) -> Solution:
-    def filled(tree: Step) -> Step:
-        return tree.at(
-            lambda term: _value(term, values) if _holds(Op("==", (term, term)), values) else False
-        )
+    def number(term: Term) -> Any:
+        try:
+            return _value(term, values)
+        except (ArithmeticError, ValueError):  # in a branch that was not taken
+            return math.nan
 
     def decided(check: Proof) -> Proof:
         return replace(
-            check, term=_holds(check.term, values), guards=(), leaves=(), tree=filled(check.tree)
+            check, term=_holds(check.term, values), guards=(), leaves=(), tree=check.tree.at(number)
         )
 
     form = f"{goal.name}({', '.join(['{}'] * len(args))})"
-    tree = filled(Step(form, tuple(args), goal.place, tuple(way.tree for way in ways)))
+    tree = Step(form, tuple(args), goal.place, tuple(way.tree for way in ways)).at(number)
     rules = tuple(name for way in ways for name in way.rules)
     return Solution(
         bindings, (), (), tree, rules, tuple(decided(c) for w in ways for c in w.checks)

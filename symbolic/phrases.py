@@ -123,7 +123,9 @@ class Reader:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             text = " ".join(token.text for token in self.tokens)
             raise UserError("cannot read “{text}”.", self.place, text=text[:80]) from None
-        return Expression(tree, tuple(names))
+        nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+        looping = {node.id for node in nodes if isinstance(node.ctx, ast.Store)}
+        return Expression(tree, tuple(name for name in names if f"${name}" not in looping))
 
     def _at_word(self) -> bool:
         named = self.tokens[self.at].kind == "name" and not keyword.iskeyword(self.peek())

@@ -25,8 +25,8 @@ from symbolic.pyke_adapter import Context
 from symbolic.refusals import UnboundError
 from symbolic.rule_set import RuleSet
 from symbolic.scanner import scan
-from symbolic.short_form import clause_tokens, read_body
-from symbolic.syntax import Goal, Premise, Rule, bound_by
+from symbolic.short_form import clause_tokens, read_body, shown_variables, with_blanks_named
+from symbolic.syntax import Goal, Premise, Rule
 from symbolic.terms import Op
 from symbolic.unknowns import hidden
 
@@ -127,14 +127,14 @@ class Program:
         return self.solutions(self.read_goal(goal), limit)
 
     def solutions(self, premises: Sequence[Premise], limit: int | None = None) -> list[Solution]:
-        names, context = bound_by(premises), Context(self._prover.budget)
+        names, context = shown_variables(premises), Context(self._prover.budget)
         with self._prover.query(), closing(self._prover.prove(premises, context)) as ways:
             return [self._solution(nodes, names, context) for nodes in islice(ways, limit)]
 
     def bindings(self, goal: str) -> list[dict[str, Any]]:
         """The solutions without their proofs, which is several times faster."""
         premises = self.read_goal(goal)
-        names = bound_by(premises)
+        names = shown_variables(premises)
         found = self._values(premises, list(map(variable, names)))
         return [dict(zip(names, values, strict=True)) for values in found]
 
@@ -197,7 +197,7 @@ class Program:
         qualified = len(tokens) > 1 and tokens[1].text == "."
         plain = qualified and not knowledge.short and knowledge.model is None
         capitals = not plain and all(token.kind != "variable" for token in tokens)
-        premises = read_body(tokens, place, capitals)
+        premises = read_body(with_blanks_named(tokens) if capitals else tokens, place, capitals)
         if self.strict:
             for mistake in self._mistakes_in(premises):
                 raise mistake

@@ -24,7 +24,7 @@ from symbolic.pyke_adapter import Context, FactBase, new_engine
 from symbolic.refusals import refuse_guards, special_refused, value_in
 from symbolic.syntax import Block, Compute, Goal, Pattern, Premise, Rule
 from symbolic.terms import is_condition, leaves_of
-from symbolic.unknowns import Unknown, hidden, not_a_condition
+from symbolic.unknowns import Unknown, hidden, not_a_condition, revealed
 
 Nodes = Generator[Node, None, None]
 
@@ -63,7 +63,11 @@ class Prover:
     def prove(
         self, premises: Sequence[Premise], context: Context, given: Premise | None = None
     ) -> Generator[tuple[Node, ...], None, None]:
-        """Each way to make all the premises hold, in PyKE's order. `given` holds already."""
+        """Each way to make all the premises hold, in PyKE's order. `given` holds already.
+
+        `searches` has a suspended search for each premise so far, and `nodes` the answer of each.
+        A search is `fresh` until it has answered once: if it ends while fresh, its premise failed.
+        """
         if not premises:
             yield ()
             return
@@ -136,8 +140,9 @@ class Prover:
     def _search(
         self, premise: Premise, context: Context, given: Premise | None, before: Sequence[Node]
     ) -> Nodes:
-        if premise is given:
-            return (node for node in [self._fact(premise, context, "")])
+        if isinstance(premise, Goal) and premise is given:
+            leaves = tuple(leaves_of(tuple(data(arg, context) for arg in premise.args)))
+            return (node for node in [Node(premise, context, leaves=leaves)])
         if isinstance(premise, Goal):
             return self._goal(premise, context, before)
         if isinstance(premise, Compute):
@@ -159,23 +164,18 @@ class Prover:
             return
         missed = self.knowledge.relation(base, name) is not None
         with known.prove(context, context, name, goal.args) as answers:
-            for use in answers:
+            for answer in answers:
                 missed = False
-                if use is None or use.rule.facts_in:
-                    yield self._fact(goal, context, use.rule.facts_in if use else base)
+                if not isinstance(answer, Use):
+                    yield Node(goal, context, base, leaves=tuple(leaves_of(revealed(answer))))
+                elif answer.rule.facts_in:
+                    yield Node(goal, context, answer.rule.facts_in, leaves=leaves_in(answer.nodes))
                 else:
-                    yield Node(
-                        goal, context, "", use, (), guards_of(use.nodes), leaves_in(use.nodes)
-                    )
+                    guards, leaves = guards_of(answer.nodes), leaves_in(answer.nodes)
+                    yield Node(goal, context, use=answer, guards=guards, leaves=leaves)
         if missed and len(self.misses) < 100:
             args = [data(arg, context) for arg in goal.args]
             self.misses[goal, (name, *(arg if type(arg) is str else None for arg in args))] = None
-
-    def _fact(self, goal: Any, context: Context, base: str) -> Node:
-        if not self.knowledge.has_leaves:
-            return Node(goal, context, base)
-        leaves = tuple(leaves_of(tuple(data(arg, context) for arg in goal.args)))
-        return Node(goal, context, base, leaves=leaves)
 
     def _compute(self, premise: Compute, context: Context) -> Nodes:
         value, pattern = self.value(premise, context), premise.pattern

@@ -1,7 +1,8 @@
 """PyKE's engine, made fit to take a stranger's rules: in memory, bounded, and without commands."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -66,7 +67,12 @@ class _Unindexed:
     """A pattern that is matched against each fact, where a lookup by hash would miss in silence."""
 
     def __init__(self, pattern: Pattern) -> None:
-        self.match_data = pattern.match_data
+        self.pattern = pattern
+        self.value: Any = None  # the last that it met
+
+    def match_data(self, bindings: Context, context: Context, value: Any) -> bool:
+        self.value = value
+        return self.pattern.match_data(bindings, context, value)
 
     def is_data(self, context: Context) -> bool:
         return False
@@ -82,12 +88,18 @@ class FactList(fact_base.fact_list):
         self.unknown_columns.update(at for at, arg in enumerate(args) if holds_unknown(arg))
         super().add_args(args)
 
-    def lookup(self, bindings: Context, context: Context, patterns: Sequence[Pattern]) -> Any:
+    @contextmanager
+    def lookup(
+        self, bindings: Context, context: Context, patterns: Sequence[Pattern]
+    ) -> Iterator[Iterator[tuple[Any, ...]]]:
+        """For each fact that matches, its unknowns: even one under `$_` brings its masks along."""
         keys = [
             _Unindexed(pattern) if self._is_unknown(at, pattern, context) else pattern
             for at, pattern in enumerate(patterns)
         ]
-        return super().lookup(bindings, context, keys)
+        unindexed = [key for key in keys if isinstance(key, _Unindexed)]
+        with super().lookup(bindings, context, keys) as matches:
+            yield (tuple(key.value for key in unindexed) for _ in matches)
 
     def _is_unknown(self, column: int, pattern: Pattern, context: Context) -> bool:
         if column in self.unknown_columns:

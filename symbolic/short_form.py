@@ -5,6 +5,7 @@ constraint whole: integer(X)
 constraint P >= 0.99 :- direction(D), shift(write0, input, D, P).
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,7 +29,7 @@ def read(line: Line, source: Source) -> None:
         raise UserError("a rule's name is one word on a line of its own.", line.place)
     for tokens in _clauses(line):
         place = Place(source.file, tokens[0].line)
-        left, *bodies = split(tokens, ":-")
+        left, *bodies = split(with_blanks_named(tokens), ":-")
         if bodies[1:]:
             raise UserError(
                 "this rule runs on into another. Remove a comma at the end of a line.", place
@@ -53,6 +54,23 @@ def read(line: Line, source: Source) -> None:
             source.facts.append(Fact(head.name, tuple(arg.literal for arg in head.args), place))
         else:
             source.add(Rule("", place, premises, head))
+
+
+def with_blanks_named(tokens: Sequence[Token]) -> list[Token]:
+    """Each `_` as a variable of its own. PyKE's `$_` would not do: a rule that is handed one
+    can no longer join its premises on that argument."""
+    numbers: dict[object, int] = {}
+    named = list(tokens)
+    for at, token in enumerate(tokens):
+        if token.kind == "name" and re.fullmatch(r"_([A-Z]\w*)?", token.text):
+            number = numbers.setdefault(at if token.text == "_" else token.text, len(numbers) + 1)
+            named[at] = token._replace(kind="variable", text=f"$any{number}")
+    return named
+
+
+def shown_variables(premises: Sequence[Premise]) -> list[str]:
+    """The variables whose values a query asks for."""
+    return [name for name in bound_by(premises) if not re.fullmatch(r"any\d+", name)]
 
 
 def read_body(tokens: Sequence[Token], place: Place, capitals: bool = True) -> tuple[Premise, ...]:

@@ -82,6 +82,12 @@ def test_the_loss_sums_weighted_means_over_proofs_and_an_empty_mask_costs_nothin
     assert Loss(constraints(rules, "off(a)"))(tensors) == 1
 
 
+def test_a_fact_brings_its_mask_along_even_if_its_value_is_not_used():
+    rules = "c\n use constraint(c, $ok)\n when\n  m.p(marked, $_)\n  m.x(late, $x)\n  $ok = $x < 0"
+    tensors = {"x": tensor([[1.0, 9]]), "part": torch.ones(1, 2), "marked": tensor([[True, False]])}
+    assert Loss(constraints(rules))(tensors) == 1
+
+
 def test_a_check_on_the_models_value_chooses_the_steps_and_takes_no_gradient():
     found = constraints("constraint X <= 0 :- p(early, P), P > 0.5, x(early, X).")
     p, x = tensor([[0.9, 0.1, 0.6]], requires_grad=True), tensor([[1.0, 50, 3]], requires_grad=True)

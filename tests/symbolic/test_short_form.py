@@ -55,6 +55,11 @@ def test_one_name_may_have_facts_and_rules():
     assert paths.ask("lone", None) == [("d",)]
 
 
+def test_a_rule_that_is_handed_a_blank_still_joins_on_it():
+    pairs = program("a(1, x)\na(2, y)\nb(2)", "both(K, V) :- a(K, V), b(K).\nv(V) :- both(_, V).")
+    assert pairs.bindings("v(V)") == pairs.bindings("both(_, V)") == [{"V": "y"}]
+
+
 def test_a_failed_goal_names_the_missing_fact():
     cause = program("total(12)", TRUCK).why_not("truck(X)")
     assert (cause.text, cause.place.line) == ("facts.car($Z)", 1)
@@ -109,7 +114,9 @@ def test_a_rule_runs_backward(facts, goal, expected):
     assert values(program(facts, TRUCK + FARM).solve_either_way(goal)) == expected
 
 
-@pytest.mark.parametrize("formula", ["X ** 99 + X", "X % 7", "max(X, 1)"])
+@pytest.mark.parametrize(
+    "formula", ["X ** 99 + X", "X % 7", "max(X, 1)", "+".join(["1/(X+1)"] * 5)]
+)
 def test_a_rule_too_hard_to_run_backward_says_so(formula):
     with pytest.raises(UserError, match="line 1: this rule is too hard"):
         program("y(3)", f"y(Y) :- x(X), Y is {formula}").solve_backward("x(X)")
