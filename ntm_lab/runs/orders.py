@@ -63,11 +63,11 @@ class Order:
         if not recipe.machine.heads and (self.control or not self.rules):
             rules = None
         used = None if self.control else rules
-        words = [self.task.name, self.architecture, self.preset != "fast" and self.preset]
-        words += [used.name != self.task.name and used.name] if used else [f"rules={NO_RULES}"]
+        words = [self.task.name, self.architecture, None if self.preset == "fast" else self.preset]
+        words += [used.name if used else f"rules={NO_RULES}", f"#{self.seed}"]
         start = others.get("start_from")
         fields = {
-            "name": " ".join(filter(None, [*words, f"#{self.seed}"]))[:MAX_NAME],
+            "name": " ".join(dict.fromkeys(filter(None, words)))[:MAX_NAME],
             "task": self.task,
             "recipe": recipe,
             "rules": used,

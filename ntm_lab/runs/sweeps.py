@@ -44,7 +44,7 @@ def create(
     workspace.check_queue(seeds * math.prod(map(len, variations.values())))
     group, runs = PREFIX + secrets.token_hex(4), []
     try:
-        for seed, *values in product(range(seeds), *variations.values()):
+        for seed, values in product(range(seeds), product(*variations.values())):
             varied = dict(zip(variations, values, strict=True))
             one = replace(order, seed=seed)
             for name, value in varied.items():
@@ -92,13 +92,13 @@ def table(runs: Iterable[Run]) -> list[Row]:
         progress, settings = run.progress(), run.settings
         result = progress.result or {}
         scores = ("solved", "updates", "train_seconds", "wrong_bits", "cross_entropy_bits")
-        tested = (p for p in result.get("lengths", ()) if p["length"] == result["test_length"])
+        wrong_at = {point["length"]: point["wrong_bits"] for point in result.get("lengths", ())}
         rows.append(
             {"run": run.id, "name": run.name}
             | {name: parse_value(value) for name, value in settings.varied.items()}
             | {"seed": settings.seed, "status": progress.status}
             | {name: result.get(name) for name in (*scores, "test_length")}
-            | {"test_wrong_bits": next(tested, {}).get("wrong_bits")}
+            | {"test_wrong_bits": wrong_at.get(result.get("test_length"))}
             | {"error": str(UserError.from_json(progress.error)) if progress.error else None}
         )
     return rows

@@ -4,6 +4,7 @@ import hashlib
 import hmac
 import ipaddress
 import os
+import re
 import secrets
 import unicodedata
 from functools import cache
@@ -66,10 +67,11 @@ def renew_codes() -> None:
 def admit(code: str, old_pass: str) -> str | None:
     """The pass that a code earns, if any. Whoever had one before keeps their workspace."""
     token = old_pass.partition(".")[0]
-    token = token if len(token) == 32 and token.isascii() and token.isalnum() else None
+    if not re.fullmatch("[0-9a-f]{32}", token):
+        token = secrets.token_hex(16)
     for role, right in (("student", codes().student), ("teacher", codes().teacher)):
         if hmac.compare_digest(_as_typed(code), _as_typed(right)):
-            return _sign(token or secrets.token_hex(16), role)
+            return _sign(token, role)
     return None
 
 

@@ -1,6 +1,7 @@
 """The Compare page's three views: curves, outputs side by side, and the runs themselves."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -141,7 +142,7 @@ def _one_run(run: Run) -> None:
         with friendly():
             run.rename(st.session_state[f"name.{run.id}"])
 
-    look = {"on_click": "ignore", "icon": ":material/download:"}
+    look: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
     if run.checkpoint.exists():
         st.download_button(_("Machine"), run.checkpoint.read_bytes, f"{run.id}.safetensors", **look)
     st.download_button(_("Whole run"), run.archive, f"{run.id}.zip", **look)

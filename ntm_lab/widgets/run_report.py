@@ -8,6 +8,7 @@ import streamlit as st
 from ntm_base.messages import _
 from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
+from ntm_lab.widgets.panel import Node
 from ntm_lab.widgets.patterns import error_patterns, link
 from ntm_lab.widgets.runs import chart, watch
 from symbolic import Pattern
@@ -51,7 +52,7 @@ def _scores(run: Run) -> None:
 
 
 def run_patterns(run: Run) -> None:
-    def example(pattern: Pattern) -> object:
+    def example(pattern: Pattern) -> Node:
         return link(_("Open"), "debugger?" + urlencode(pattern.example["query"]))
 
     error_patterns(records.error_log(run), "report.patterns", example, HEIGHT - 40)

@@ -1,5 +1,6 @@
 """Showing a run while it trains, and after."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from viz import curves, figures, theme
 
 DEBUGGER = "pages/debugger.py"
 REFRESH_SECONDS = 0.25
+FIRST_POINT_SECONDS = 0.15
 STATUSES: dict[str, tuple[Message, Any]] = {
     "queued": (Message("Queued"), "gray"),
     "running": (Message("Training"), "violet"),
@@ -54,6 +56,9 @@ def live_run(workspace: Workspace, run: Run, key: str, height: int = 230) -> Non
         with right:
             _probe(run, progress, key, height)
 
+    # A free worker has its first point within moments, which is sooner than the next refresh.
+    while 0 <= time.time() - run.created < FIRST_POINT_SECONDS and not run.progress().curves:
+        time.sleep(0.005)
     watch([run], draw)
 
 
