@@ -135,7 +135,7 @@ def spell_items(items: Items, bits: int) -> str:
 
 
 def read_items(spelled: str, task: Task) -> Items:
-    number = r"~-?\d{1,9}(\.\d+)?(e-?\d)?"
+    number = r"~-?\d{1,9}(\.\d+)?(e[-+]?\d\d?)?"
     shape = re.compile(f"[01]{{{task.bits}}}({number}){{{len(task.values)}}}")
     parts = spelled.split("_")
     if not all(shape.fullmatch(part) for part in parts):

@@ -36,7 +36,7 @@ class Sent:
 
 
 def player(
-    workspace: Workspace, moment: Moment, key: str, height: int = 520, view: str = ""
+    workspace: Workspace, moment: Moment, key: str, height: int = 580, view: str = ""
 ) -> None:
     """A live episode inside a page: `player(workspace, Moment(machine="sort"), "sorting")`.
 

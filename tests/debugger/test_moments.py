@@ -8,7 +8,9 @@ from ntm_base.messages import UserError
 from ntm_lab.debugging.moment import (
     Moment,
     parse_intervention,
+    read_items,
     spell_intervention,
+    spell_items,
     with_bit_flipped,
 )
 from ntm_lab.debugging.suggesting import rule_for
@@ -26,6 +28,11 @@ def test_a_link_leads_back_to_the_very_sequence(task):
     assert moment.episode(task).inputs.equal(batch.pick(2).inputs)
     assert moment.step == 3
     assert moment.interventions == [Intervention("memory", 0, 5, once=True, part=2)]
+
+
+def test_a_tiny_priority_survives_the_link():
+    items = np.array([[0] * 8 + [-1.5e-7], [1] * 8 + [1]], np.float32)
+    assert np.array_equal(read_items(spell_items(items, 8), TASKS["sort"]), items)
 
 
 def test_a_seed_names_the_same_batch_as_numpy_does():

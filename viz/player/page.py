@@ -21,19 +21,23 @@ from viz.recording import Recording
 
 HERE = Path(__file__).parent
 MAX_BYTES = 64 * MEGABYTE
-MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export (?!default)", re.MULTILINE)
+MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 
 
 @cache
 def script() -> str:
     """The JavaScript as one module. Its files share a scope, so their names must not collide."""
-    files = sorted((HERE / "js").glob("*.js"))
-    return "".join(MODULE_SYNTAX.sub("", file.read_text(encoding="utf-8")) for file in files)
+    return MODULE_SYNTAX.sub("", _joined("js"))
 
 
 @cache
 def style() -> str:
-    return (HERE / "player.css").read_text(encoding="utf-8")
+    return _joined("css")
+
+
+def _joined(kind: str) -> str:
+    files = sorted((HERE / kind).glob(f"*.{kind}"))
+    return "".join(file.read_text(encoding="utf-8") for file in files)
 
 
 def check_fits_a_page(scene: Scene) -> None:

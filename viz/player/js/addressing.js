@@ -4,7 +4,11 @@ import { drawWaiting } from "./memory.js";
 import { exact, fill, signed, tickEvery } from "./text.js";
 
 const AXIS = 14; // the width of the scale on the left
-const PARAMETERS = { content: ["β", "strength"], gated: ["g", "gate"], weighting: ["γ", "sharpness"] };
+const PARAMETERS = {
+  content: ["β", "strength"],
+  gated: ["g", "gate"],
+  weighting: ["γ", "sharpness"],
+};
 
 export const addressingView = {
   name: "addressing",
@@ -31,13 +35,19 @@ export const addressingView = {
       }));
       const top = 15 * lines + 7;
       const gap = index < stages.length - 1 ? 9 : 1;
-      drawBars(pen, { x: AXIS, y: y + top, w: w * places.count, h: height - top - gap }, panel, stage);
+      drawBars(
+        pen,
+        { x: AXIS, y: y + top, w: w * places.count, h: height - top - gap },
+        panel,
+        stage,
+      );
     });
     const every = tickEvery(w, lane.rows > 999 ? 28 : 20);
     for (let j = 0; j < places.count; j++) {
       const row = lane.rowAt(places.start + j);
       const style = { size: 10, align: "center" };
-      if (row % every === 0) pen.text(String(row), AXIS + (j + 0.5) * w, stages.length * height + 7, style);
+      if (row % every === 0)
+        pen.text(String(row), AXIS + (j + 0.5) * w, stages.length * height + 7, style);
     }
   },
 };
@@ -55,7 +65,9 @@ function drawHeading(pen, y, { lane, head, player: { step, look, labels } }, sta
     const offset = (i) => (name === "shift" ? `(${signed(i - (values.length >> 1))})` : "");
     const all = Array.from(values, (value, i) => ({ value, name: symbol + offset(i) }));
     const largest = all.toSorted((a, b) => b.value - a.value).slice(0, 3);
-    const text = all.filter((p) => largest.includes(p)).map((p) => `${p.name} = ${p.value.toFixed(2)}`);
+    const text = all
+      .filter((p) => largest.includes(p))
+      .map((p) => `${p.name} = ${p.value.toFixed(2)}`);
     pen.text(text.join(" \u2002"), x, y, { ...bold, size: 12, colour, room: pen.width - x });
     pen.region({ x, y: y - 8, w: name === "shift" ? pen.width - x : 64, h: 16 }, 1, 1, () => ({
       tip: all.map((p) => `${p.name} = ${exact(p.value)}`),
@@ -104,7 +116,11 @@ function drawBars(pen, box, { lane, head, places, player }, stage) {
   pen.region(box, places.count, 1, (j) => {
     const row = rowAt(j);
     const outline = earlier && `${labels.outlines[stage]} = ${exact(earlier[row])}`;
-    const tip = [`${labels.stages[stage]} = ${exact(weights[row])}`, outline, fill(labels.rowNumber, { row })];
+    const tip = [
+      `${labels.stages[stage]} = ${exact(weights[row])}`,
+      outline,
+      fill(labels.rowNumber, { row }),
+    ];
     return { row, place: places.start + j, tip };
   });
 }

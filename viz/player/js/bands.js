@@ -21,10 +21,14 @@ export function bandsOf(panel) {
     lane.text && characterBand(names.text, lane.text.output),
     lane.has("wrong") && countBand(names.wrong),
     gridBand(lane, "difference", names.difference, either),
-    ...["write", "read"].map((kind) => lane.headsOf(kind).length && weightingBand(kind, names[kind])),
+    ...["write", "read"].map(
+      (kind) => lane.headsOf(kind).length && weightingBand(kind, names[kind]),
+    ),
     gridBand(lane, `${head}.gate.all`, `${head} ${names.gate}`, own, 10),
     gridBand(lane, `${head}.shift.all`, `${head} ${names.shift}`, own, 24),
-    ...starting("extra.").map((n) => gridBand(lane, n, short(n), { ...either, limit: lane.extras[n] })),
+    ...starting("extra.").map((n) =>
+      gridBand(lane, n, short(n), { ...either, limit: lane.extras[n] }),
+    ),
     Object.keys(lane.broken).length && brokenBand(names.broken),
   ].filter(Boolean);
 }
@@ -47,7 +51,9 @@ function gridBand(lane, name, label, scale, height) {
       const answer = (name === "output" || name === "target") && lane.heads.length > 0;
       const where = fill(offsets || width === 1 ? labels.atStep : labels.atBit, { step, bit: j });
       const title = `${label}${offsets ? ` ${offsetAt(j)}` : ""} = ${exact(valueAt(i, j))}`;
-      const flip = name === "input" && player.scene.editable && lane.at("item", step)[0] && { step, bit: j };
+      const flip = name === "input" &&
+        player.scene.editable &&
+        lane.at("item", step)[0] && { step, bit: j };
       const hint = answer ? labels.traceHint : flip && labels.flipHint;
       return { step, answer, flip, tip: [title, where, hint] };
     });
@@ -92,9 +98,17 @@ function valueBand(name, label) {
       const value = values[step];
       if (Number.isNaN(value)) continue;
       const h = Math.min(1, Math.abs(value)) * half;
-      const bar = { x: time.x(step) + time.w * 0.15, w: time.w * 0.65, y: box.y + half - (value > 0 ? h : 0), h };
+      const bar = {
+        x: time.x(step) + time.w * 0.15,
+        w: time.w * 0.65,
+        y: box.y + half - (value > 0 ? h : 0),
+        h,
+      };
       pen.rect(bar, value < 0 ? look.negative : look.positive);
-      const text = value.toFixed(time.w >= 21 ? 2 : 1).replace("0.", ".").replace("-", "−");
+      const text = value
+        .toFixed(time.w >= 21 ? 2 : 1)
+        .replace("0.", ".")
+        .replace("-", "−");
       const style = { size: 9.5, align: "center", colour: look.ink };
       if (numbered) pen.text(text, time.middle(step), box.y + box.h - 4, style);
     }
@@ -128,7 +142,8 @@ function markerBand(label, notesAt, textAt) {
 
 function countBand(label) {
   const count = (lane, step) => lane.at("wrong.count", step)[0];
-  const notesAt = (lane) => (step) => (count(lane, step) ? [`${label} = ${count(lane, step)}`] : []);
+  const notesAt = (lane) => (step) =>
+    count(lane, step) ? [`${label} = ${count(lane, step)}`] : [];
   return markerBand(label, notesAt, (lane, step) => String(count(lane, step)));
 }
 
@@ -161,7 +176,8 @@ function weightingBand(kind, label) {
       const strength = heads.includes(panel.head) && head !== panel.head ? 0.35 : 1;
       lane.eachSpot(`${head}.spots`, (step, row, weight) => {
         const at = step * lane.rows + row;
-        if (visible(step, row)) strongest.set(at, Math.max(weight * strength, strongest.get(at) ?? 0));
+        if (visible(step, row))
+          strongest.set(at, Math.max(weight * strength, strongest.get(at) ?? 0));
       });
     }
     for (const [at, weight] of strongest) {
@@ -186,8 +202,13 @@ function weightingBand(kind, label) {
     pen.region(box, span.count, places.count, (i, j) => {
       const [step, row] = [span.start + i, lane.rowAt(places.start + j)];
       const weights = heads.map((head) => [head, weightAt(lane, head, step, row)]);
-      const lines = weights.filter(([, w]) => w != null).map(([head, w]) => `${head} = ${exact(w)}`);
-      return { step, tip: [...(lines.length ? lines : ["≈ 0"]), fill(labels.atRow, { step, row })] };
+      const lines = weights
+        .filter(([, w]) => w != null)
+        .map(([head, w]) => `${head} = ${exact(w)}`);
+      return {
+        step,
+        tip: [...(lines.length ? lines : ["≈ 0"]), fill(labels.atRow, { step, row })],
+      };
     });
     return { cell, visible };
   };

@@ -27,7 +27,12 @@ export class Card {
       iconButton("zoomIn", labels.zoomIn, () => figure.zoom(0.5)),
     ];
     const saves = ["SVG", "PNG"].map((format) =>
-      button("save", format, () => figure.save(format.toLowerCase()), fill(labels.save, { format })),
+      button(
+        "save",
+        format,
+        () => figure.save(format.toLowerCase()),
+        fill(labels.save, { format }),
+      ),
     );
     return el("div", "tools", this.headChoice, ...this.zooms, ...saves);
   }
@@ -53,7 +58,8 @@ export class Card {
     notes.replaceChildren(...view.lines(panel).filter(Boolean));
     notes.children[focused]?.focus();
     const now = notes.querySelector(".now");
-    if (now && now.offsetTop + now.offsetHeight > notes.clientHeight) notes.scrollTop = now.offsetTop - 24;
+    if (now && now.offsetTop + now.offsetHeight > notes.clientHeight)
+      notes.scrollTop = now.offsetTop - 24;
     else notes.scrollTop = 0;
   }
 }

@@ -34,7 +34,9 @@ export const controllerView = {
       const unit = (i, j) => (j * across + i < units ? layer * units + j * across + i : null);
       pen.text(fill(labels.layer, { layer }), 0, box.y + h / 2, { size: 10.5, room: x - 4 });
       pen.cells(box, across, down, (i, j) => now[unit(i, j)] ?? 0, scale);
-      pen.region(box, across, down, (i, j) => ({ tip: unit(i, j) == null ? null : about(step, unit(i, j)) }));
+      pen.region(box, across, down, (i, j) => ({
+        tip: unit(i, j) == null ? null : about(step, unit(i, j)),
+      }));
     }
 
     const top = 18 + layers * (h + 4) + 20;
@@ -45,13 +47,21 @@ export const controllerView = {
     pen.text(labels.units, x, top - 10, title);
     pen.cells(box, count, now.length, (i, j) => columns[i][j], scale);
     pen.region(box, count, now.length, (i, j) => ({ step: first + i, tip: about(first + i, j) }));
-    pen.frame({ ...box, x: x + ((step - first) * w) / count, w: w / count }, look.accent, { width: 1.5 });
+    pen.frame({ ...box, x: x + ((step - first) * w) / count, w: w / count }, look.accent, {
+      width: 1.5,
+    });
     for (let layer = 0; layer < layers; layer++) {
-      pen.text(fill(labels.layer, { layer }), 0, top + ((layer + 0.5) * box.h) / layers, { size: 10.5, room: x - 4 });
+      pen.text(fill(labels.layer, { layer }), 0, top + ((layer + 0.5) * box.h) / layers, {
+        size: 10.5,
+        room: x - 4,
+      });
     }
     const every = tickEvery(w / count, 26);
     for (let at = Math.ceil(first / every) * every; at < first + count; at += every) {
-      pen.text(String(at), x + ((at - first + 0.5) * w) / count, pen.height - 7, { size: 10, align: "center" });
+      pen.text(String(at), x + ((at - first + 0.5) * w) / count, pen.height - 7, {
+        size: 10,
+        align: "center",
+      });
     }
     pen.text(labels.step, 0, pen.height - 7, { size: 10.5 });
   },

@@ -29,7 +29,8 @@ export class Figure {
     const { panel, size } = this;
     const { look } = panel.player;
     if (!size?.[0] || !size[1]) return;
-    const pen = (layer) => new CanvasPen(look, ...size, this.canvases[layer], look.zoom * devicePixelRatio);
+    const pen = (layer) =>
+      new CanvasPen(look, ...size, this.canvases[layer], look.zoom * devicePixelRatio);
     const key = [view.name, size, devicePixelRatio, view.backdropKey?.(panel)].join();
     if (key !== this.drawn?.key || look !== this.drawn.look || panel.lane !== this.drawn.lane) {
       const back = pen(0);
@@ -45,7 +46,10 @@ export class Figure {
     const { panel, view, size } = this;
     const canvas = el("canvas");
     const { look, step } = panel.player;
-    const pen = format === "svg" ? new SvgPen(look, ...size) : new CanvasPen(look, ...size, canvas, PNG_RATIO);
+    const pen =
+      format === "svg"
+        ? new SvgPen(look, ...size)
+        : new CanvasPen(look, ...size, canvas, PNG_RATIO);
     pen.rect({ x: 0, y: 0, w: size[0], h: size[1] }, look.paper);
     view.draw(pen, panel, view.backdrop?.(pen, panel));
     const name = `${view.name}-step-${step}.${format}`;
@@ -86,7 +90,10 @@ export class Figure {
       element.style.cursor = found?.step != null || found?.row != null ? "pointer" : "";
       player.tooltip.show(press ? null : found?.tip, event);
       if (!press) return;
-      const moved = { x: event.clientX - press.event.clientX, y: event.clientY - press.event.clientY };
+      const moved = {
+        x: event.clientX - press.event.clientX,
+        y: event.clientY - press.event.clientY,
+      };
       press.dragged ||= Math.hypot(moved.x, moved.y) > DRAG_FROM;
       if (press.dragged) this.drag(press, moved, found);
     };
@@ -117,7 +124,9 @@ export class Figure {
     // Inside a longer page the plain wheel must go on scrolling.
     if (!span || !found || !(event.ctrlKey || this.panel.player.scene.page)) return;
     if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
-      span.moveTo(span.start + Math.sign(event.deltaX || event.deltaY) * Math.ceil(span.count / 20));
+      span.moveTo(
+        span.start + Math.sign(event.deltaX || event.deltaY) * Math.ceil(span.count / 20),
+      );
       this.panel.player.draw();
     } else if (!this.zoom(1.0025 ** event.deltaY, found) && !event.ctrlKey) return;
     event.preventDefault();

@@ -31,7 +31,8 @@ const KEYS = {
 /** After a choice in a field above the player, the arrow keys should step, not move a caret. */
 export function takeFocus(player) {
   const field = document.activeElement;
-  const done = player.scene.page && player.choiceMade && field?.matches("input") && !field.closest(ELSEWHERE);
+  const done =
+    player.scene.page && player.choiceMade && field?.matches("input") && !field.closest(ELSEWHERE);
   if (done) player.root.focus({ preventScroll: true });
 }
 
@@ -45,7 +46,12 @@ export function handleKey(player, event) {
   if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
   if (!(inside || player.scene.page || player.root.matches(":hover"))) return;
   if (target.matches(TYPING) || target.closest(ELSEWHERE)) return;
-  if (event.key === " " && target.matches("button, a, summary") && !(inside && player.clicked === target)) return;
+  if (
+    event.key === " " &&
+    target.matches("button, a, summary") &&
+    !(inside && player.clicked === target)
+  )
+    return;
   if (event.key !== "Escape") {
     event.preventDefault();
     event.stopPropagation(); // Streamlit has its own uses for C and R

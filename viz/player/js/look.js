@@ -7,16 +7,28 @@ export function lookOf(root, scene) {
   const room = Math.min(root.clientWidth / DESIGNED_FOR[0], root.clientHeight / DESIGNED_FOR[1]);
   const zoom = clamp(Math.floor(room * 20) / 20, 1, 2);
   root.style.setProperty("--zoom", zoom);
-  for (const [name, colour] of Object.entries(scene.colours)) root.style.setProperty(`--${name}`, colour);
+  for (const [name, colour] of Object.entries(scene.colours))
+    root.style.setProperty(`--${name}`, colour);
   const style = getComputedStyle(root);
-  const [ink, paper, accent] = [style.color, style.backgroundColor, style.accentColor].map(channels);
+  const [ink, paper, accent] = [style.color, style.backgroundColor, style.accentColor].map(
+    channels,
+  );
   const mix = (share) => toHex(ink.map((value, i) => value * share + paper[i] * (1 - share)));
-  const colours = { ink: mix(1), paper: mix(0), muted: mix(0.68), bit: mix(0.78), accent: toHex(accent) };
+  const colours = {
+    ink: mix(1),
+    paper: mix(0),
+    muted: mix(0.68),
+    bit: mix(0.78),
+    accent: toHex(accent),
+  };
   return { ...scene.colours, ...colours, zoom, font: style.fontFamily };
 }
 
 function channels(colour) {
-  return colour.match(/[\d.]+/g).slice(0, 3).map(Number);
+  return colour
+    .match(/[\d.]+/g)
+    .slice(0, 3)
+    .map(Number);
 }
 
 function toHex(values) {

@@ -55,19 +55,32 @@ function drawMatrix(pen, box, { lane, places, player: { labels, look } }, title,
   pen.cells(box, columns, places.count, valueAt, scale);
   pen.region(box, columns, places.count, (column, j) => {
     const where = fill(labels.atCell, { row: rowAt(j), column });
-    const tip = [`${title} = ${exact(valueAt(column, j))}`, where, lane.heads.length && labels.rowHint];
+    const tip = [
+      `${title} = ${exact(valueAt(column, j))}`,
+      where,
+      lane.heads.length && labels.rowHint,
+    ];
     return { row: rowAt(j), place: places.start + j, tip };
   });
 }
 
 /** Each head's weights as bars that point at the matrix, and a frame on the row where it peaks. */
 function drawHeads(pen, matrix, panel, kind) {
-  const { lane, places, player: { step, look, labels } } = panel;
+  const {
+    lane,
+    places,
+    player: { step, look, labels },
+  } = panel;
   const box = { ...matrix, x: matrix.x - WEIGHTS, w: WEIGHTS - 3 };
   const h = box.h / places.count;
   const heads = lane.headsOf(kind);
   if (!heads.length) return;
-  pen.text(labels.bands[kind], box.x + box.w, 8, { align: "right", size: 10.5, bold: true, colour: look[kind] });
+  pen.text(labels.bands[kind], box.x + box.w, 8, {
+    align: "right",
+    size: 10.5,
+    bold: true,
+    colour: look[kind],
+  });
   pen.rect({ ...box, x: box.x + box.w, w: 1 }, look[kind], 0.35);
   for (const head of heads) {
     const weights = lane.at(`${head}.weighting`, step);
@@ -82,12 +95,20 @@ function drawHeads(pen, matrix, panel, kind) {
     const style = { width: 2, opacity: opacity * Math.min(1, weights[row]) };
     if (places.holds(lane.placeOf(row))) pen.frame(frame, look[kind], style);
     else if (opacity === 1 && weights[row] >= lane.touched) {
-      drawPointer(pen, matrix, lane.placeOf(row) < places.start, fill(labels.rowNumber, { row }), look[kind]);
+      drawPointer(
+        pen,
+        matrix,
+        lane.placeOf(row) < places.start,
+        fill(labels.rowNumber, { row }),
+        look[kind],
+      );
     }
   }
   pen.region(box, 1, places.count, (_, j) => {
     const row = lane.rowAt(places.start + j);
-    const weights = heads.map((head) => `${head} = ${exact(lane.at(`${head}.weighting`, step)[row])}`);
+    const weights = heads.map(
+      (head) => `${head} = ${exact(lane.at(`${head}.weighting`, step)[row])}`,
+    );
     return { row, place: places.start + j, tip: [...weights, fill(labels.rowNumber, { row })] };
   });
 }
@@ -108,10 +129,12 @@ function drawRowLabels(pen, box, { lane, places, player }) {
   const holder = lane.at("holder", step);
   for (let j = 0; j < places.count; j++) {
     const [row, y] = [lane.rowAt(places.start + j), box.y + (j + 0.5) * h];
-    if (row === player.row) pen.frame({ x: 1, y: y - h / 2, w: pen.width - 2, h }, look.ink, { opacity: 0.55 });
+    if (row === player.row)
+      pen.frame({ x: 1, y: y - h / 2, w: pen.width - 2, h }, look.ink, { opacity: 0.55 });
     if (row % every) continue;
     pen.text(String(row), NUMBERS - 4, y, { size: 10, align: "right" });
-    if (box.w && holder[row] >= 0) pen.text(lane.names[holder[row]], box.x, y, { size: 10, room: box.w - 5 });
+    if (box.w && holder[row] >= 0)
+      pen.text(lane.names[holder[row]], box.x, y, { size: 10, room: box.w - 5 });
   }
   pen.region({ ...box, x: 0, w: pen.width }, 1, places.count, (_, j) => ({
     row: lane.rowAt(places.start + j),

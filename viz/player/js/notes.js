@@ -60,7 +60,9 @@ export const historyView = {
       const template = kindOf(head) === "read" ? labels.wasRead : labels.wrote;
       const item = lane.at("item", step)[0] ? ` (${lane.names[step]})` : "";
       const text = fill(template, { row, weight: weight.toFixed(2) }) + item;
-      const line = button("line", el("b", "", fill(labels.atStep, { step })), () => player.go(step));
+      const line = button("line", el("b", "", fill(labels.atStep, { step })), () =>
+        player.go(step),
+      );
       line.append(el("span", "", headTag(head), " ", text));
       line.classList.toggle("now", step === player.step);
       return line;

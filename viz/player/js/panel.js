@@ -66,7 +66,11 @@ export class Panel {
       return { head, line, mode, sentence };
     });
     this.note = el("p");
-    const lines = el("div", "sentences", ...(lane.heads.length ? this.lines.map((l) => l.line) : [this.note]));
+    const lines = el(
+      "div",
+      "sentences",
+      ...(lane.heads.length ? this.lines.map((l) => l.line) : [this.note]),
+    );
     lines.classList.toggle("many", lane.heads.length > 3);
     const first = lane === scene.lanes[0];
     const canRule = scene.editable && first && lane.heads.length > 0;
@@ -103,7 +107,9 @@ export class Panel {
   follow() {
     const { lane, player } = this;
     const place = this.focusPlace();
-    const definite = player.row != null || lane.at(`${this.head}.weighting`, player.step)[lane.rowAt(place)] >= lane.touched;
+    const definite =
+      player.row != null ||
+      lane.at(`${this.head}.weighting`, player.step)[lane.rowAt(place)] >= lane.touched;
     if (!definite) return;
     if (place !== this.followed) this.places.reveal(place);
     this.followed = place;
@@ -121,6 +127,7 @@ function arrange(lane, narrow) {
   const addressing = heads ? [addressingView] : [];
   const both = lane.headsOf("read").length && lane.headsOf("write").length;
   const notes = heads ? [algorithmView, both && originsView, historyView].filter(Boolean) : [];
-  if (narrow || !state.length) return { time: [timelineView], state: [...addressing, ...state], notes };
+  if (narrow || !state.length)
+    return { time: [timelineView], state: [...addressing, ...state], notes };
   return { time: [timelineView], state, notes, head: addressing };
 }

@@ -37,7 +37,17 @@ class Pen {
   }
 
   frame({ x, y, w, h }, colour, style) {
-    this.line([[x, y], [x + w, y], [x + w, y + h], [x, y + h], [x, y]], colour, style);
+    this.line(
+      [
+        [x, y],
+        [x + w, y],
+        [x + w, y + h],
+        [x, y + h],
+        [x, y],
+      ],
+      colour,
+      style,
+    );
   }
 
   /** A heatmap. Opacity shows size, up to `scale.limit`, and the colour shows the sign. */
@@ -86,7 +96,8 @@ export class CanvasPen extends Pen {
     context.lineJoin = "round";
     context.setLineDash(dash.map((length) => length * ratio));
     context.beginPath();
-    for (const [x, y] of points) context.lineTo(Math.round(x * ratio) - half, Math.round(y * ratio) - half);
+    for (const [x, y] of points)
+      context.lineTo(Math.round(x * ratio) - half, Math.round(y * ratio) - half);
     context.stroke();
   }
 
@@ -116,7 +127,7 @@ export class CanvasPen extends Pen {
     for (let j = 0, at = 0; j < rows; j++) {
       for (let i = 0; i < columns; i++, at++) {
         const value = valueAt(i, j) / limit;
-        pixels[at] = (Math.min(1, Math.abs(value)) * 255) << 24 | (value < 0 ? below : above);
+        pixels[at] = ((Math.min(1, Math.abs(value)) * 255) << 24) | (value < 0 ? below : above);
       }
     }
     const scratch = new OffscreenCanvas(columns, rows);
@@ -171,7 +182,8 @@ export class SvgPen extends Pen {
       for (let i = 0; i < columns; i++) {
         const value = valueAt(i, j) / limit;
         const cell = { x: box.x + i * w, y: box.y + j * h, w, h };
-        if (Math.abs(value) > 0.004) this.rect(cell, value < 0 ? negative : positive, Math.abs(value));
+        if (Math.abs(value) > 0.004)
+          this.rect(cell, value < 0 ? negative : positive, Math.abs(value));
       }
     }
   }
@@ -184,7 +196,12 @@ export class SvgPen extends Pen {
 /** A labelled colour scale. */
 export function drawLegend(pen, box, scale, low, high) {
   const pad = 4 + pen.measure(String(low), { size: 10 });
-  const bar = { x: box.x + pad, y: box.y - 3, w: box.w - pad - 4 - pen.measure(String(high), { size: 10 }), h: 6 };
+  const bar = {
+    x: box.x + pad,
+    y: box.y - 3,
+    w: box.w - pad - 4 - pen.measure(String(high), { size: 10 }),
+    h: 6,
+  };
   const from = scale.negative ? -1 : 0;
   pen.cells(bar, 48, 1, (i) => (scale.limit ?? 1) * (from + ((1 - from) * i) / 47), scale);
   pen.text(String(low), box.x, box.y, { size: 10 });

@@ -60,9 +60,11 @@ class Player {
     const [old, scene] = [this.scene, unpack(bytes)];
     if (scene.version && scene.version === old?.version) return this.link.arrived();
     Object.assign(this, { scene, labels: scene.labels });
-    if (scene.jump !== old?.jump || !old) Object.assign(this, { step: scene.step, head: scene.head });
+    if (scene.jump !== old?.jump || !old)
+      Object.assign(this, { step: scene.step, head: scene.head });
     this.step = clamp(this.step, 0, scene.steps - 1);
-    if (!scene.lanes.some((lane) => lane.heads.includes(this.head))) this.head = scene.lanes[0].heads[0];
+    if (!scene.lanes.some((lane) => lane.heads.includes(this.head)))
+      this.head = scene.lanes[0].heads[0];
     if (scene.steps !== old?.steps) this.span = new Span(scene.steps);
     if (scene.id === old?.id) {
       this.panels.forEach((panel, index) => (panel.lane = scene.lanes[index]));
@@ -79,7 +81,9 @@ class Player {
   layOut() {
     const { root, scene } = this;
     if (!scene || !root.clientWidth) return;
-    const top = root.getBoundingClientRect().top + (root.getRootNode().host?.closest("section")?.scrollTop ?? scrollY);
+    const top =
+      root.getBoundingClientRect().top +
+      (root.getRootNode().host?.closest("section")?.scrollTop ?? scrollY);
     root.style.height = `${scene.page ? Math.max(540, innerHeight - top - 14) : scene.height}px`;
     this.look = lookOf(root, scene);
     const narrow = root.clientWidth / scene.lanes.length < NARROW * this.look.zoom;
@@ -90,7 +94,9 @@ class Player {
 
   build(narrow) {
     const { root, scene } = this;
-    const open = this.panels[0]?.cards.filter((card) => card.view !== card.views[0]).map((card) => card.view.name);
+    const open = this.panels[0]?.cards
+      .filter((card) => card.view !== card.views[0])
+      .map((card) => card.view.name);
     const focused = root.contains(root.getRootNode().activeElement);
     this.narrow = narrow;
     this.transport = new Transport(this);
@@ -107,7 +113,12 @@ class Player {
     this.transport.draw();
     for (const panel of this.panels) panel.draw();
     const ready = Boolean(this.scene.lanes[0].tell(this.step));
-    Object.assign(this.root.dataset, { step: this.step, head: this.head ?? "", scene: this.scene.id, ready });
+    Object.assign(this.root.dataset, {
+      step: this.step,
+      head: this.head ?? "",
+      scene: this.scene.id,
+      ready,
+    });
   }
 
   go(step, playing = false) {
@@ -138,7 +149,9 @@ class Player {
   /** To the nearest breakpoint in that direction, or else to the end. */
   continueTo(direction) {
     const steps = this.scene.breakpoints.flatMap((mark) => mark.steps);
-    const distances = steps.map((step) => (step - this.step) * direction).filter((distance) => distance > 0);
+    const distances = steps
+      .map((step) => (step - this.step) * direction)
+      .filter((distance) => distance > 0);
     this.go(this.step + direction * distances.reduce((a, b) => Math.min(a, b), Infinity));
   }
 
@@ -162,7 +175,8 @@ class Player {
 
   nextHead(direction) {
     const heads = [...new Set(this.scene.lanes.flatMap((lane) => lane.heads))];
-    if (heads.length) this.pickHead(heads.at((heads.indexOf(this.head) + direction) % heads.length));
+    if (heads.length)
+      this.pickHead(heads.at((heads.indexOf(this.head) + direction) % heads.length));
   }
 
   nextRow(direction) {

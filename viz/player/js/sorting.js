@@ -28,10 +28,20 @@ export const sortingView = {
     for (const [priority, place] of points) {
       pen.dot(x(priority), y(place), 2.6, look.write, 0.7);
       pen.region({ x: x(priority) - 3, y: y(place) - 3, w: 6, h: 6 }, 1, 1, () => ({
-        tip: [`${labels.bands.priority} = ${exact(priority)}`, fill(labels.rowNumber, { row: rowAt(place) })],
+        tip: [
+          `${labels.bands.priority} = ${exact(priority)}`,
+          fill(labels.rowNumber, { row: rowAt(place) }),
+        ],
       }));
     }
-    pen.line([[x(-1), y(ends[0])], [x(1), y(ends[1])]], look.ink, { width: 1.5, dash: [5, 4] });
+    pen.line(
+      [
+        [x(-1), y(ends[0])],
+        [x(1), y(ends[1])],
+      ],
+      look.ink,
+      { width: 1.5, dash: [5, 4] },
+    );
   },
 
   draw() {},

@@ -16,5 +16,7 @@ export function signed(value) {
 
 /** The least round interval at which labels stand `room` pixels apart. */
 export function tickEvery(pixelsEach, room) {
-  return [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000].find((n) => n * pixelsEach >= room) ?? 5000;
+  return (
+    [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000].find((n) => n * pixelsEach >= room) ?? 5000
+  );
 }

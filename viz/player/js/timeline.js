@@ -52,7 +52,10 @@ export const timelineView = {
     pen.rect(column, look.accent, 0.09);
     pen.frame(column, look.accent, { width: 1.5 });
     const tag = pen.measure(String(step), { size: 10, bold: true }) + 10;
-    pen.rect({ x: time.middle(step) - tag / 2, y: area.y + area.h + 2, w: tag, h: 14 }, look.accent);
+    pen.rect(
+      { x: time.middle(step) - tag / 2, y: area.y + area.h + 2, w: tag, h: 14 },
+      look.accent,
+    );
     const style = { size: 10, bold: true, align: "center", colour: "#ffffff" };
     pen.text(String(step), time.middle(step), area.y + area.h + 9, style);
     if (panel.showing("origins")) drawPaths(pen, panel, plan);
@@ -60,7 +63,9 @@ export const timelineView = {
 };
 
 function shareHeight(bands, height) {
-  const flexible = bands.filter((band) => !band.height).sort((a, b) => a.most / a.share - b.most / b.share);
+  const flexible = bands
+    .filter((band) => !band.height)
+    .sort((a, b) => a.most / a.share - b.most / b.share);
   let left = height - bands.reduce((sum, band) => sum + (band.height || 0), 0);
   let shares = flexible.reduce((sum, band) => sum + band.share, 0);
   for (const band of flexible) {
@@ -99,7 +104,10 @@ function drawPhases(pen, box, { lane, player }, time) {
     if (fits) pen.text(phase.name, part.x + part.w / 2, box.y + box.h / 2, style);
   }
   const forced = lane === scene.lanes[0] ? scene.interventions : [];
-  const marks = [[forced, look.accent, box.y], [scene.breakpoints, look.wrong, box.y + box.h - 2]];
+  const marks = [
+    [forced, look.accent, box.y],
+    [scene.breakpoints, look.wrong, box.y + box.h - 2],
+  ];
   for (const [group, colour, y] of marks) {
     for (const step of group.flatMap((mark) => mark.steps).filter((step) => span.holds(step))) {
       pen.rect({ x: time.x(step), y, w: Math.max(1.5, time.w - 1), h: 3 }, colour);
@@ -123,12 +131,17 @@ function drawPaths(pen, { lane, player: { step, look } }, { time, bands }) {
     if (!bands.read.visible(path.read, path.row)) continue;
     const read = middle(bands.read.cell(path.read, path.row));
     const stroke = (weight) => ({ width: 2, opacity: 0.25 + 0.75 * weight });
-    if (bands.output) pen.line([[time.middle(step), foot(bands.output)], read], look.read, stroke(path.weight));
+    if (bands.output)
+      pen.line([[time.middle(step), foot(bands.output)], read], look.read, stroke(path.weight));
     for (const [writer, share] of path.writers) {
       if (!bands.write.visible(writer, path.row)) continue;
       const written = middle(bands.write.cell(writer, path.row));
       const style = stroke(path.weight * share);
-      pen.line([read, [written[0], read[1]], written], look.ink, { ...style, width: 1.5, dash: [4, 3] });
+      pen.line([read, [written[0], read[1]], written], look.ink, {
+        ...style,
+        width: 1.5,
+        dash: [4, 3],
+      });
       if (bands.input) {
         pen.line([written, [written[0], foot(bands.input)]], look.write, style);
         pen.frame(column(bands.input, writer), look.write, { ...style, width: 2.5 });

@@ -35,20 +35,38 @@ export class Transport {
     const speeds = SPEEDS.map((speed) => [speed, fill(labels.perSecond, { speed })]);
     const speed = select(speeds, labels.speed, (value) => (player.speed = Number(value)));
     speed.value = player.speed;
-    this.keys = el("dl", "keys", ...labels.keys.flatMap(([keys, text]) => [el("dt", "", keys), el("dd", "", text)]));
+    this.keys = el(
+      "dl",
+      "keys",
+      ...labels.keys.flatMap(([keys, text]) => [el("dt", "", keys), el("dd", "", text)]),
+    );
     this.keys.hidden = true;
     const help = button("icon help", "?", () => this.toggleKeys(), labels.keysTitle);
     const track = el("div", "track", this.marks(scene), this.slider, this.reason);
-    this.element = el("div", "transport", buttons, continues, track, this.position, speed, help, this.keys);
+    this.element = el(
+      "div",
+      "transport",
+      buttons,
+      continues,
+      track,
+      this.position,
+      speed,
+      help,
+      this.keys,
+    );
   }
 
   marks({ breakpoints, steps }) {
-    const places = breakpoints.flatMap((mark) => mark.steps).map((step) => step / Math.max(1, steps - 1));
-    const marks = [...new Set(places.map((place) => Math.round(place * MOST_MARKS)))].map((place) => {
-      const mark = el("i");
-      mark.style.left = `${(100 * place) / MOST_MARKS}%`;
-      return mark;
-    });
+    const places = breakpoints
+      .flatMap((mark) => mark.steps)
+      .map((step) => step / Math.max(1, steps - 1));
+    const marks = [...new Set(places.map((place) => Math.round(place * MOST_MARKS)))].map(
+      (place) => {
+        const mark = el("i");
+        mark.style.left = `${(100 * place) / MOST_MARKS}%`;
+        return mark;
+      },
+    );
     return el("div", "marks", ...marks);
   }
 
@@ -62,7 +80,10 @@ export class Transport {
     setText(this.position, [position, this.player.phaseAt(step)].filter(Boolean).join(" · "));
     this.slider.value = step;
     this.slider.style.setProperty("--done", `${(100 * step) / Math.max(1, scene.steps - 1)}%`);
-    const reason = this.player.breakpointsAt(step).map((mark) => mark.label).join(", ");
+    const reason = this.player
+      .breakpointsAt(step)
+      .map((mark) => mark.label)
+      .join(", ");
     setText(this.reason, reason && fill(labels.stopped, { reason }));
     this.reason.classList.toggle("left", step > scene.steps / 2);
     if (this.play.ariaPressed !== String(playing)) {
