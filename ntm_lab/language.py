@@ -6,8 +6,6 @@ import os
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from babel.messages.pofile import read_po
-
 from ntm_lab.paths import PACKAGE
 
 LANGUAGES = {"en": "English", "zh_CN": "中文"}  # each by its own name
@@ -31,6 +29,8 @@ def of_environment() -> str:
 @cache
 def catalogue(language: str) -> Mapping[str, str]:
     """Translations by their English template."""
+    from babel.messages.pofile import read_po
+
     files = sorted((PACKAGE / "locale" / language / "LC_MESSAGES").glob("*.po"))
     return {
         str(message.id): str(message.string)

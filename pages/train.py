@@ -6,7 +6,7 @@ from ntm_base.messages import _
 from ntm_lab.runs.sweeps import PREFIX
 from ntm_lab.widgets.entry import enter
 from ntm_lab.widgets.errors import friendly
-from ntm_lab.widgets.order_form import pick_details, pick_order, show_device
+from ntm_lab.widgets.order_form import explain_device, pick_details, pick_order
 from ntm_lab.widgets.run_report import run_report
 from ntm_lab.widgets.runs import live_run, no_run_yet, pick_run
 from ntm_lab.widgets.sweeps import sweep_form, sweep_results
@@ -21,7 +21,7 @@ with form, st.container(key="scrolling"), friendly():
     with start, friendly():
         if st.button(_("Train"), type="primary", icon=":material/play_arrow:", width="stretch"):
             st.query_params["run"] = workspace.start(order.settings(**others)).id
-        show_device(order)
+        explain_device(order)
     if sweep := sweep_form(workspace, order, others):
         st.query_params["run"] = sweep[0].id
 

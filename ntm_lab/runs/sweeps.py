@@ -82,7 +82,8 @@ def _vary(order: Order, name: str, value: str, find_rules: Callable[[str], RuleS
 
 
 def without_seed(name: str) -> str:
-    return re.sub(r"\s*(#|seed )\d+$", "", name) or name
+    """From `copy #3`, or `copy, seed 3` in any language."""
+    return re.sub(r"( #|[,，] ?[^\W\d]+ ?)\d+$", "", name) or name
 
 
 def table(runs: Iterable[Run]) -> list[Row]:

@@ -35,7 +35,10 @@ def compare_curves(workspace: Workspace, runs: Sequence[Run]) -> None:
         found = sweeps.experiments(run for run in runs if run.settings.task.name == task)
         linked = [name for name, seeds in found.items() if set(seeds) & set(group)][::-1]
         chosen = st.multiselect(
-            _("Runs, grouped over their seeds"), found, linked or list(found)[:SHOWN_AT_FIRST]
+            _("Runs, grouped over their seeds"),
+            found,
+            linked or list(found)[:SHOWN_AT_FIRST],
+            placeholder=_("None"),
         )
         image_format = _pick_format("curves")
         pressed = task in task_names() and st.button(
@@ -90,6 +93,7 @@ def compare_outputs(workspace: Workspace) -> None:
             [name for name in wished if name in labels],
             labels.__getitem__,
             max_selections=6,
+            placeholder=_("None"),
         )
         if not chosen:
             return

@@ -18,6 +18,7 @@ from ntm_lab.tasks import REVERSE, find_task, task_names
 from ntm_lab.widgets.editor import editor
 from ntm_lab.widgets.errors import plain
 from ntm_lab.widgets.machines import machine_labels
+from ntm_lab.widgets.runs import show_device
 
 OWN_TASK = "my_task"
 KEPT: dict[str, Any] = {"persist_state": "session"}  # through visits to other pages
@@ -112,9 +113,9 @@ def pick_details(workspace: Workspace, order: Order) -> tuple[Order, dict[str, A
     return replace(order, changes=changes, device=device), others
 
 
-def show_device(order: Order) -> None:
+def explain_device(order: Order) -> None:
     device, reason = devices.choose(order.device, order.recipe())
-    st.caption(plain(_("Device: {device}. {reason}", device=device.upper(), reason=reason)))
+    show_device(device, reason)
     if (advice := devices.advice()) and advice.template != reason.template:
         st.info(plain(advice), icon=":material/memory:")
 

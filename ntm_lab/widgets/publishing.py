@@ -25,12 +25,17 @@ def _publish(workspace: Workspace) -> None:
     names = {ref: name for ref, name in own.items() if workspace.has_machine(ref)}
     labels = {ref: f"{name} · {ref[-4:]}" for ref, name in (names | shared.uploads()).items()}
     machines = st.multiselect(
-        _("Machines that the class can open"), labels, list(shared.uploads()), labels.__getitem__
+        _("Machines that the class can open"),
+        labels,
+        list(shared.uploads()),
+        labels.__getitem__,
+        placeholder=_("None"),
     )
     rule_sets = st.multiselect(
         _("Rule sets that the class can open"),
         sorted({*workspace.saved_rule_sets(), *shared.saved_rule_sets()}),
         shared.saved_rule_sets(),
+        placeholder=_("None"),
     )
     if st.button(_("Publish"), type="primary"):
         workspace.publish(machines, rule_sets)

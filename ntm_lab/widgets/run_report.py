@@ -5,12 +5,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from ntm_base.messages import _
+from ntm_base.messages import Message, _
 from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
 from ntm_lab.widgets.panel import Node
 from ntm_lab.widgets.patterns import error_patterns, link
-from ntm_lab.widgets.runs import chart, watch
+from ntm_lab.widgets.runs import chart, show_device, watch
 from symbolic import Pattern
 from viz import curves
 
@@ -64,6 +64,9 @@ def run_gradients(run: Run) -> None:
 
 
 def _settings(run: Run) -> None:
+    details = run.progress().details
+    if why := details.get("device_reason"):
+        show_device(details["device"], Message(why["template"], **why["values"]))
     if command := run.settings.command:
         st.caption(_("The same run from the command line:"))
         st.code(command if "--out" in command else f"{command} --out {run.id}.safetensors", "bash")

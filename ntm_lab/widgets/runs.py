@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from ntm_base.messages import Message, UserError, _
-from ntm_lab.runs import records
+from ntm_lab.runs import limits, records
 from ntm_lab.runs.pool import pool
 from ntm_lab.runs.run import Progress, Run
 from ntm_lab.runs.workspace import Workspace
@@ -99,6 +99,9 @@ def run_status(workspace: Workspace, run: Run, key: str) -> Progress:
         _buttons(workspace, run, progress, key)
     if progress.error:
         show_error(UserError.from_json(progress.error))
+    if progress.status == "interrupted":
+        with friendly():  # on a full disk, the run could not record why it ended
+            workspace.check_room(limits.RUN_BYTES)
     if progress.status == "paused" and progress.breakpoint and "query" in progress.breakpoint:
         _breakpoint(workspace, run, progress.breakpoint, key)
     return progress
@@ -106,6 +109,10 @@ def run_status(workspace: Workspace, run: Run, key: str) -> Progress:
 
 def chart(figure: go.Figure, key: str, name: str, image_format: str = "svg") -> None:
     st.plotly_chart(figure, key=key, config=theme.export_config(name, image_format))
+
+
+def show_device(device: str, reason: Message) -> None:
+    st.caption(plain(_("Device: {device}. {reason}", device=device.upper(), reason=reason)))
 
 
 def _describe(run: Run, progress: Progress) -> str:
@@ -130,6 +137,8 @@ def _describe(run: Run, progress: Progress) -> str:
         )
     if progress.status == "done":
         return _("{n:,} updates in {seconds:.1f} s.", **spent)
+    if progress.status == "interrupted":
+        return _("Cut off at update {n:,}. Resume goes on from its last save.", n=progress.update)
     if not progress.update:
         return _("No update yet.")
     return _("Update {n:,} of at most {total:,}, {seconds:.1f} s.", total=progress.updates, **spent)

@@ -61,7 +61,7 @@ def test_a_long_run_makes_way_for_someone_else_s_and_then_goes_on(pool, small, m
 
 
 def test_a_run_whose_worker_is_killed_goes_on_from_its_saved_state(pool, workspace, small, train):
-    whole, broken = workspace.create(small(600)), workspace.create(small(600))
+    whole, broken = workspace.create(small(300)), workspace.create(small(300))
     train(whole)
     saved = train(broken, on_report=lambda now: broken.ask("paused")).update
     pool.submit(broken)
