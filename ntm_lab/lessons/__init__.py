@@ -1,0 +1,1 @@
+"""What the lessons compute, and how the challenges are checked."""

@@ -1,0 +1,168 @@
+"""The challenges. Each judges a trained machine by what it does, never by the text of its rules."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from ntm import Machine
+from ntm_base.messages import Message
+from ntm_lab.rules.verdict import SEQUENCES, judge
+from ntm_lab.tasks import task_names, task_of
+from symbolic import RuleSet
+
+ON_A_ROW = 0.9  # the weight from which an item counts as written to one row
+STRIDE_LENGTH = 60  # items, for which 128 rows leave room in strides of two
+
+
+@dataclass(frozen=True)
+class Check:
+    passed: bool
+    said: Message
+    evidence: dict[str, Any] = field(default_factory=dict)  # the fields of a debugger's Moment
+
+
+def exact_at(length: int, machine: Machine) -> Check:
+    """No wrong bit in any of several fresh sequences."""
+    verdict = judge(machine, RuleSet("", ""), length)
+    evidence = {"length": length, "batch": SEQUENCES, "sequence": verdict.example}
+    if verdict.outcome == "right":
+        said = Message(
+            "Length {length}: no wrong bit in {n} sequences.", length=length, n=SEQUENCES
+        )
+        return Check(True, said, evidence)
+    said = Message(
+        "Length {length}: {bits:.3g} wrong bits for each sequence.",
+        length=length,
+        bits=verdict.wrong_bits,
+    )
+    episode = task_of(machine).episode(length, SEQUENCES, np.random.default_rng(0))
+    worst = episode.pick(verdict.example)
+    output = machine.trace(worst.inputs, keep=["output"])["output"][0]
+    wrong = ((output > 0.5) != (worst.targets[0].numpy() > 0.5)).any(-1) & worst.mask[0].numpy()
+    return Check(False, said, evidence | {"step": int(wrong.argmax())})
+
+
+def every_second_row(machine: Machine) -> Check:
+    """Every write head puts each item on one row, two rows on from the last, up or down."""
+    config, evidence = machine.config, {"length": STRIDE_LENGTH}
+    if not config.heads:
+        return Check(False, Message("It has no memory to write to."))
+    episode = task_of(machine).episode(STRIDE_LENGTH, SEQUENCES, np.random.default_rng(0))
+    names = [f"{head}.weighting" for head in config.heads[config.read_heads :]]
+    weights = np.concatenate(list(machine.trace(episode.inputs, keep=names).values()))
+    weights = weights[:, :STRIDE_LENGTH]
+    if weights.max(-1).mean(-1).min() < ON_A_ROW:
+        return Check(False, Message("It smears each item over several rows."), evidence)
+    rows = weights.argmax(-1)
+    moves = np.diff(rows) % config.rows
+    strides = (moves == 2).all(-1) | (moves == config.rows - 2).all(-1)
+    shown = ", ".join(map(str, rows[strides.argmin(), :6]))
+    return Check(bool(strides.all()), Message("It writes to rows {rows}…", rows=shown), evidence)
+
+
+@dataclass(frozen=True)
+class Challenge:
+    title: Message
+    goal: Message
+    starter: str  # a shipped rule set
+    task: str  # which is also the sample that lends a new machine its shape
+    tests: tuple[Callable[[Machine], Check], ...]
+    hints: tuple[Message, ...]
+    moral: Message  # shown once it is solved
+
+
+@lru_cache(maxsize=128)
+def examine(challenge: Challenge, machine: Machine) -> list[Check]:
+    """The challenge is solved when all of these have passed."""
+    if machine.card.task != task_names()[challenge.task]:
+        said = Message("This machine was not trained on the task {task}.", task=challenge.task)
+        return [Check(False, said)]
+    return [test(machine) for test in challenge.tests]
+
+
+CHALLENGES = {
+    "mend": Challenge(
+        Message("Mend a copy machine"),
+        Message(
+            "These rules teach a machine that copies well enough at the lengths it trains on, "
+            "and falls apart at length 120. Train it, find out why, and mend the rules until "
+            "it makes no mistake at either length."
+        ),
+        "challenge_mend",
+        "copy",
+        (partial(exact_at, 20), partial(exact_at, 120)),
+        (
+            Message(
+                "Open the failure in the debugger, and follow the read weighting from the first "
+                "step to the last. Does it stay on one row?"
+            ),
+            Message(
+                "A little weight leaks to the next rows at every step, as in lesson 3. "
+                "Which rule causes the leak, and which forbids the cure?"
+            ),
+            Message("Delete the constraint `gentle`, or `doubt`, or both. Then train again."),
+        ),
+        Message(
+            "A leak too small to matter in 20 items adds up in 120. Sharpening stops it from "
+            "adding up, which is what lets a soft machine run an exact algorithm."
+        ),
+    ),
+    "reverse": Challenge(
+        Message("Reverse at length 120"),
+        Message(
+            "The task is now to give the items back last to first, but the moves in the facts "
+            "still describe copying. Change them until the machine reverses 120 items without "
+            "a mistake. It trains on 20 at most."
+        ),
+        "challenge_reverse",
+        "reverse",
+        (partial(exact_at, 20), partial(exact_at, 120)),
+        (
+            Message(
+                "The read head should be at the far end when the answer begins. Let it walk "
+                "beside the write head during input and at the delimiter, and then walk back."
+            ),
+            Message(
+                "Right at 20 but wrong at 120? Open the failure and watch the write head during "
+                "output. Memory is a ring of 128 rows."
+            ),
+            Message(
+                "Give `read0` the moves 1, 1 and −1, and park the other head with "
+                "`move(write0, output, 0)`."
+            ),
+        ),
+        Message(
+            "A write head writes at every step, also while the machine answers. Short sequences "
+            "never let it come round the ring, so no training example could teach it to stop. "
+            "A rule could."
+        ),
+    ),
+    "stride": Challenge(
+        Message("Use every second row"),
+        Message(
+            "These rules copy through neighbouring rows. Teach the machine to leave a row empty "
+            "between each item and the next, and still to copy 60 items without a mistake."
+        ),
+        "challenge_every_second_row",
+        "copy",
+        (partial(exact_at, STRIDE_LENGTH), every_second_row),
+        (
+            Message("Both heads must take the same stride, or the read head finds empty rows."),
+            Message(
+                "A head can shift only by −1, 0 or +1, unless the machine is built with a wider "
+                "range. No rule can teach a move that it does not have."
+            ),
+            Message(
+                'Set `"machine.shift_range"` to 2, and change both moves of 1 to 2. '
+                "Then train again."
+            ),
+        ),
+        Message(
+            "The outputs are the same as before, so the task's loss could never have asked for "
+            "this algorithm. The price is room: 128 rows now hold only 64 items."
+        ),
+    ),
+}

@@ -1,0 +1,195 @@
+"""Lesson 3: how a head chooses its rows."""
+
+from collections.abc import Iterable
+
+import streamlit as st
+from torch import Tensor
+
+from ntm_base.messages import Message, _
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.lessons.toys import RING, address, by_content, drift, on_row, shares
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.lessons.board import Board, Dial, bars, cells, dials, figure
+from ntm_lab.widgets.lessons.frame import Lesson, Link, Part
+from ntm_lab.widgets.panel import Node, element
+from viz import theme
+
+OFFSETS = ("−1", "0", "+1")
+PREVIOUS_ROW = 2
+REACH = 7  # rows on each side of a drifting head
+SHARPNESS = Dial(1, 1, 5, 0.1)
+REWIND = Moment(machine="copy_by_content", length=8, step=8, head="read0")  # at the delimiter
+
+
+def content(workspace: Workspace) -> Link:
+    _content()
+    return Link.to(REWIND, _("See a trained head search by content"))
+
+
+def modes(workspace: Workspace) -> Link:
+    _modes()
+    return Link.to(REWIND, _("See the four stages in a trained head"))
+
+
+def blur(workspace: Workspace) -> Link:
+    _blur()
+    soft = "read0.shift=0.1,0.1,0.8@21..;read0.sharpness=1@21.."
+    moment = Moment(length=20, step=28, head="read0", set=soft)
+    return Link.to(moment, _("See what blur does to a trained machine"))
+
+
+@st.fragment
+def _content() -> None:
+    board = Board("addressing.content", _search([1, 0, 1], 0))
+    weighting = by_content(board.vector("k"), board["beta"])
+    board.draw(
+        _stage(_("Key k"), "", _key(board), _memory()),
+        _stage(
+            _("By content"),
+            "softmax(β cos(k, M(i)))",
+            [board.slider("beta", _("strength β"))],
+            element("div", bars(weighting), _rows(range(len(RING))), style="--full: 220px"),
+        ),
+    )
+
+
+@st.fragment
+def _modes() -> None:
+    others = {"g": Dial(1), "gamma": SHARPNESS} | dials("s", [0, 1, 0])
+    board = Board("addressing.modes", _search([-1, 0, 1], 10) | others)
+    shifts, previous = shares(board.vector("s")), on_row(PREVIOUS_ROW, len(RING))
+    found = by_content(board.vector("k"), board["beta"])
+    stages = address(found, previous, board["g"], shifts, board["gamma"])
+    onward = {"s.1": 0.0, "s.2": 1.0}
+    search = [*_key(board), board.slider("beta", _("strength β"))]
+    gate = [
+        board.slider("g", _("gate g")),
+        element("span.quiet", _("At the last step the head was on row {n}.", n=PREVIOUS_ROW)),
+    ]
+    sharpen = [board.slider("gamma", _("sharpness γ"))]
+    board.draw(
+        element(
+            "div.controls",
+            element("span", _("The three modes:")),
+            board.preset(_("By content"), {}),
+            board.preset(_("By content, then shift"), onward),
+            board.preset(_("By shifting alone"), onward | {"g": 0.0}),
+        ),
+        _stage(_("By content"), "", search, element("div", _memory(), bars(stages.content))),
+        _stage(_("Gated"), "g wᶜ + (1 − g) w(t−1)", gate, bars(stages.gated)),
+        _stage(_("Shifted"), "Σ w(j) s(i − j)", _shifts(board, shifts), bars(stages.shifted)),
+        _stage(_("Sharpened"), "w(i)^γ / Σ w(j)^γ", sharpen, bars(stages.sharpened)),
+    )
+
+
+@st.fragment
+def _blur() -> None:
+    inputs = {"steps": Dial(1, 0, 20, 1), "gamma": Dial(2, 1, 5, 0.1)}
+    board = Board("addressing.blur", inputs | dials("s", [0.1, 0.8, 0.1]))
+    shifts, steps, start = shares(board.vector("s")), int(board["steps"]), on_row(64, 128)
+    plain, sharp = (drift(start, shifts, gamma, steps)[-1] for gamma in (1.0, board["gamma"]))
+    offsets = range(-REACH, REACH + 1)
+    rows = [64 + round(steps * float(shifts[2] - shifts[0])) + offset for offset in offsets]
+
+    def tall(weighting: Tensor, colour: str) -> Node:
+        return element("div", bars(weighting[rows], colour), _rows(rows), style="--full: 170px")
+
+    def peak(weighting: Tensor) -> Node:
+        return element("p", _("Greatest weight: {weight}", weight=figure(float(weighting.max()))))
+
+    repeat = element("div", board.slider("steps", _("steps"), places=0), style="max-width: 420px")
+    sharpen = [board.slider("gamma", _("sharpness γ")), peak(sharp)]
+    board.draw(
+        _stage(_("The shift at each step"), "", _shifts(board, shifts), repeat),
+        _stage(_("Without sharpening"), "γ = 1", [peak(plain)], tall(plain, theme.NEUTRAL)),
+        _stage(_("With sharpening"), "", sharpen, tall(sharp, theme.READ)),
+    )
+
+
+def _search(key: list[float], strength: float) -> dict[str, Dial]:
+    return dials("k", key, low=-1) | {"beta": Dial(strength, 0, 20, 0.5)}
+
+
+def _key(board: Board) -> list[Node]:
+    return [board.slider(f"k.{c}", _("key {n}", n=c)) for c in range(RING.shape[1])]
+
+
+def _shifts(board: Board, shifts: Tensor) -> list[Node]:
+    return [
+        board.slider(f"s.{at}", _("shift {offset}", offset=offset), float(shifts[at]))
+        for at, offset in enumerate(OFFSETS)
+    ]
+
+
+def _memory() -> Node:
+    """On its side, so that each row stands over its weight."""
+    header = element("tr", *(element("th", _("row {n}", n=row)) for row in range(len(RING))))
+    return element("table.wide", header, *(element("tr", *cells(column)) for column in RING.T))
+
+
+def _rows(rows: Iterable[int]) -> Node:
+    return element("div.rows.quiet", *(element("span", str(row)) for row in rows))
+
+
+def _stage(title: str, formula: str, controls: list[Node], picture: Node) -> Node:
+    heading = element("div", element("b", title), element("span.quiet", formula))
+    return element("div.stage", element("div", heading, *controls), picture)
+
+
+LESSON = Lesson(
+    Message("Addressing"),
+    (
+        Part(
+            Message("Finding a row by content"),
+            Message(
+                "To make a weighting, the controller first emits a **key**, and rows that resemble "
+                "it get more weight. The **strength** β says how much more. At β = 0 all rows "
+                "are equal."
+            ),
+            Message("The key equals row 1. Row 5 is the same but smaller. Which wins as β grows?"),
+            (Message("Row 1"), Message("Row 5"), Message("They tie")),
+            2,
+            Message("Drag β up. Then change the key to find row 7."),
+            Message(
+                "Resemblance is **cosine similarity**, not distance. It compares directions and "
+                "ignores size, so even a faint copy of a row matches as well as the row itself."
+            ),
+            content,
+        ),
+        Part(
+            Message("Four stages, three modes"),
+            Message(
+                "The **gate** g blends that weighting with the head's last one. The **shift** s "
+                "then moves it: s is any weights on −1, 0 and +1 that add up to 1, not a bell "
+                "curve. Last, γ **sharpens** it."
+            ),
+            Message("With the gate at 0, what does changing the key do to the final weighting?"),
+            (Message("Nothing"), Message("It moves it"), Message("It blurs it")),
+            0,
+            Message("Press each of the three modes, and drag a key slider in each."),
+            Message(
+                "A shut gate ignores content, so the head goes on from where it was, like "
+                "Turing's. No programmer sets g or s: the controller emits both anew at every "
+                "step, so it can search at one step and walk at the next."
+            ),
+            modes,
+        ),
+        Part(
+            Message("Why sharpen?"),
+            Message(
+                "A network is never quite sure. This head wants to stay on its row, and emits the "
+                "shift (0.1, 0.8, 0.1). After one step, 0.8 of its weight is still there."
+            ),
+            Message("How much is there after twenty such steps, without sharpening?"),
+            (Message("About 0.8"), Message("About 0.2"), Message("About 0.01")),
+            1,
+            Message("Drag the steps up to 20. Then find the least γ that holds the head together."),
+            Message(
+                "The weight spreads like ink in water, though some flows back, so more is left "
+                "than 0.8²⁰. Sharpening raises each weight to the power γ, which shrinks the small "
+                "ones most, and takes back the leak before it can add up."
+            ),
+            blur,
+        ),
+    ),
+)

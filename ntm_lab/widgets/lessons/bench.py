@@ -1,0 +1,42 @@
+"""The Rules page in small: two editors, and a button that trains one machine."""
+
+from functools import partial
+
+import streamlit as st
+
+from ntm_base.messages import _
+from ntm_lab.lessons.attempts import attempt, attempts
+from ntm_lab.rules.drafts import Draft
+from ntm_lab.runs.run import Run
+from ntm_lab.widgets.editor import editor
+from ntm_lab.widgets.errors import friendly, show_error
+from ntm_lab.widgets.workbench.writing import Checked
+from symbolic import RuleSet
+
+
+def editors(draft: Draft, checked: Checked, height: int) -> None:
+    files = draft.read().files.items()
+    places = st.columns([2, 3], gap="xsmall")
+    for place, part, (file, text) in zip(places, ("facts", "rules"), files, strict=True):
+        with place:
+            save = partial(draft.write_part, part)
+            editor(text, f"lesson.{draft.name}.{part}", save, checked.error, file, height)
+
+
+def train_button(draft: Draft, checked: Checked, label: str) -> Run | None:
+    """The newest run with this rule set, if there is one."""
+    if checked.error and not (checked.error.place and checked.error.place.line):
+        show_error(checked.error)  # the editors show those that have a line
+    row, report = st.container(horizontal=True, vertical_alignment="center"), checked.current
+    icon = ":material/model_training:"
+    if row.button(label, type="primary", icon=icon, disabled=not report) and report:
+        with friendly():
+            attempt(draft.workspace, draft.name, report)
+    run = next(iter(attempts(draft.workspace, draft.name)), None)
+    with row:
+        if run and RuleSet(run.settings.rules.facts, run.settings.rules.rules) != draft.read():
+            st.badge(_("The rules have changed since this training."), color="yellow")
+        st.space("stretch")
+        with st.popover(_("Start again"), disabled=draft.read() == draft.saved):
+            st.button(_("Discard my edits"), on_click=draft.discard)
+    return run

@@ -1,0 +1,132 @@
+"""Lesson 6: rules as a loss."""
+
+from functools import partial
+
+import streamlit as st
+
+from ntm_base.messages import Message, _
+from ntm_lab.rules.drafts import Draft
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.lessons.bench import editors, train_button
+from ntm_lab.widgets.lessons.frame import Lesson, Link, Part
+from ntm_lab.widgets.panel import Node
+from ntm_lab.widgets.patterns import error_patterns, link
+from ntm_lab.widgets.run_report import run_patterns
+from ntm_lab.widgets.runs import live_run, watch
+from ntm_lab.widgets.workbench.constraints import constraint_list
+from ntm_lab.widgets.workbench.writing import Checked, builder, check
+from symbolic import Pattern
+
+RULES, MACHINE = "lesson", "copy"
+
+
+def writing(workspace: Workspace) -> Link:
+    draft, checked = _edit(workspace)
+    builder(draft, workspace.machine(MACHINE), checked.report)
+    constraint_list(draft, checked, MACHINE)
+    if checked.report:
+        with st.expander(_("As PyKE")):
+            st.code(checked.report.guide.program.translation, None)
+    return Link.to_rules(RULES, MACHINE)
+
+
+def breaking(workspace: Workspace) -> Link:
+    draft, checked = _edit(workspace)
+    constraint_list(draft, checked, MACHINE)
+    if report := checked.report:
+
+        def example(pattern: Pattern) -> Node | None:
+            url = report.url(pattern.example, MACHINE, RULES)
+            return link(_("step {step}", **pattern.example), url) if url else None
+
+        error_patterns(report.log, "lesson.patterns", example, 170)
+    return Link.to_rules(RULES, MACHINE, view="patterns")
+
+
+def retraining(workspace: Workspace) -> Link:
+    draft, checked = _edit(workspace)
+    if run := train_button(draft, checked, _("Retrain with these rules")):
+        live_run(workspace, run, "lesson.run", height=170)
+        watch([run], partial(run_patterns, run), slower=4)
+    else:
+        constraint_list(draft, checked, MACHINE)
+    return Link.to_rules(RULES, MACHINE)
+
+
+def _edit(workspace: Workspace) -> tuple[Draft, Checked]:
+    draft = Draft(workspace, RULES)
+    checked = check(draft, workspace.machine(MACHINE))
+    editors(draft, checked, 220)
+    return draft, checked
+
+
+LESSON = Lesson(
+    Message("Rules as a loss"),
+    (
+        Part(
+            Message("Write a rule"),
+            Message(
+                "A **constraint** says how the machine should work. Read `:-` as “wherever”. Its "
+                "**loss** is how far a machine is from keeping it, here the trained copy machine. "
+                "This short form is NTM Lab's own, and is translated into PyKE, which proves it."
+            ),
+            Message("This machine's read head waits during input. What loss has a rule saying so?"),
+            (
+                Message("About 0"),
+                Message("A high loss, until it is retrained"),
+                Message("A negative loss, as a reward"),
+            ),
+            0,
+            Message("With the drop-downs, add that the read head stays in place during input."),
+            Message(
+                "A rule that is kept costs nothing, and earns nothing. The loss is derived from "
+                "the rule's text, so a new rule needs no new code. Press “why” to see its proof "
+                "with the machine's own numbers."
+            ),
+            writing,
+        ),
+        Part(
+            Message("Break a rule"),
+            Message(
+                "The fact `direction(1)` says which way the heads should walk. Under the loss is "
+                "the **error log**, which counts broken rules and wrong outputs apart, and links "
+                "to an example of each."
+            ),
+            Message("If you change it to `direction(-1)`, what will the log show?"),
+            (
+                Message("Wrong outputs"),
+                Message("Broken rules"),
+                Message("Both"),
+            ),
+            1,
+            Message("Change the fact. Read which head and phase the log blames, and open a step."),
+            Message(
+                "Rules judge a machine; they do not steer it while it runs. Its weights are "
+                "unchanged, so it still copies. It just does so in a way that you now forbid."
+            ),
+            breaking,
+        ),
+        Part(
+            Message("Let the rule teach"),
+            Message(
+                "Training lowers the task's loss plus λ times the rules' loss, so a broken rule "
+                "pulls on the weights just as a wrong bit does. The log now follows each pattern "
+                "through training."
+            ),
+            Message("What does a new machine learn with `direction(-1)`?"),
+            (
+                Message("To give the items in reverse"),
+                Message("Nothing: there is no row below 0"),
+                Message("To copy, walking the other way"),
+            ),
+            2,
+            Message("Retrain. Watch the diagonals form, and the trends in the log fall."),
+            Message(
+                "The task decides what is computed, and the rules decide how. Memory is a ring, "
+                "so one step back from row 0 is the last row. You have changed the algorithm by "
+                "editing one fact."
+            ),
+            retraining,
+        ),
+    ),
+)

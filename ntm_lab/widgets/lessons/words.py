@@ -1,0 +1,133 @@
+"""Lesson 7: word problems, where a network reads and rules reckon."""
+
+import streamlit as st
+
+from ntm_base.messages import Message, _
+from ntm_lab.lessons.whole_numbers import RULES, WEIGHT, penalties
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.language import current_language
+from ntm_lab.widgets.lessons.board import Board, Dial, figure
+from ntm_lab.widgets.lessons.frame import Lesson, Link, Part
+from ntm_lab.widgets.panel import element
+from ntm_lab.widgets.words.account import show_account
+from ntm_lab.widgets.words.rules import ask_the_rules
+from ntm_lab.words import SAMPLE, open_solver
+from wordmath.account import Account
+from wordmath.examples import EXAMPLES
+from wordmath.knowledge import default_rules
+
+
+def solving(workspace: Workspace) -> Link:
+    """The visitor's language comes first among the examples."""
+    chinese = current_language().startswith("zh")
+    examples = sorted(EXAMPLES, key=lambda text: text.isascii() == chinese)
+    text = st.selectbox(_("Examples"), examples, label_visibility="collapsed")
+    solver = open_solver(SAMPLE, default_rules())
+    show_account(Account(solver, solver.solve(text, continuous=True)))
+    return _to_words()
+
+
+def reversing(workspace: Workspace) -> Link:
+    ask_the_rules(workspace)
+    return _to_words()
+
+
+def pulling(workspace: Workspace) -> Link:
+    st.code(RULES, None)
+    _guesses()
+    return Link.to_rules("lesson", "copy")._replace(label=_("See the same engine on a machine"))
+
+
+def _to_words() -> Link:
+    return Link("words", _("Solve your own problems, with your own rules"), {})
+
+
+@st.fragment
+def _guesses() -> None:
+    board = Board("words.guesses", {"total": Dial(11.8, 11, 13), "cars": Dial(4.1, 3, 5)})
+    total, cars = board["total"], board["cars"]
+    titles = (
+        _("Constraint"),
+        _("Loss, with λ = {weight}", weight=WEIGHT),
+        _("Gradient for the total"),
+        _("Gradient for the cars"),
+    )
+    lines = [
+        element(
+            "tr",
+            element("td", element("code", name)),
+            *(element("td.cell", figure(number, 3)) for number in numbers),
+        )
+        for name, *numbers in penalties(total, cars)
+    ]
+    sliders = board.slider("total", _("total")), board.slider("cars", _("cars"))
+    reckoned = f"{figure(total)} − {figure(cars)} = {figure(total - cars)}"
+    board.draw(
+        element("div", *sliders, style="max-width: 560px; margin: 16px auto"),
+        element("p.formula", _("Trucks: {reckoned}", reckoned=reckoned)),
+        element("table.wide", element("tr", *(element("th", title) for title in titles)), *lines),
+    )
+
+
+LESSON = Lesson(
+    Message("Word problems"),
+    (
+        Part(
+            Message("Where the network ends"),
+            Message(
+                "The same rule engine serves a very different network. This one reads a problem, "
+                "marks its numbers, and proposes which rule to use on which of them. Its "
+                "confidence is the probability that it gives the answer."
+            ),
+            Message("The text says 12.3 vehicles, and another says 7.5 metres. What is flagged?"),
+            (Message("Both"), Message("Only the vehicles"), Message("Neither")),
+            1,
+            Message("Choose the example with 12.3, then the one with 7.5. Look at “A count?”."),
+            Message(
+                "The network judges what is a count; logic does the arithmetic and insists that "
+                "counts are whole. Many true answers are fractions, so the rule must be "
+                "conditional. And it checks before rounding, or it could never fail."
+            ),
+            solving,
+        ),
+        Part(
+            Message("Where logic begins"),
+            Message(
+                "Once the facts are named, no network is needed. A car park holds 12 vehicles, of "
+                "which 4 are cars and the rest trucks. One rule gives the answer with its proof, "
+                "and two constraints check it."
+            ),
+            Message("Given the trucks and the cars, can PyKE alone find the total by this rule?"),
+            (
+                Message("Yes: logic rules work in any direction"),
+                Message("No: it computes from right to left only"),
+            ),
+            1,
+            Message("Ask for the total, as described above the editors. Also try `car(15)`."),
+            Message(
+                "PyKE can evaluate `Y-Z` only when both are known. The answer that you get here "
+                "comes from algebra: when no proof is found, NTM Lab solves the rule's equation "
+                "for the unknown."
+            ),
+            reversing,
+        ),
+        Part(
+            Message("Where logic teaches the network"),
+            Message(
+                "In training the network's guesses at the numbers are continuous. `integer(x)` "
+                "costs (x − round x)², which pulls x to the nearest whole number. It can be asked "
+                "of the answer, or of each guess."
+            ),
+            Message("The guesses are 11.5 and 4.5. Which constraint objects?"),
+            (Message("The one on the answer"), Message("The one on each guess"), Message("Both")),
+            1,
+            Message("Drag the sliders there, and compare the losses and their gradients."),
+            Message(
+                "The errors cancel, so the answer is whole: being whole is no proof of being "
+                "right. The pull exists because rounding has gradient 0. If it passed the "
+                "gradient straight through, x − round x would have none."
+            ),
+            pulling,
+        ),
+    ),
+)
