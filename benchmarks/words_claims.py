@@ -125,9 +125,6 @@ def run(train: Path, dev: Path) -> None:
             each = ", ".join(f"{100 * value:.1f}" for value in values)
             print(f"| {name} | {measure} | {each} | {statistics.fmean(values):.1%} |", flush=True)
 
-    for name, rules in (("sample, no constraints", NO_CONSTRAINTS), ("sample", RULES)):
-        measured = at_solving(Model.load(SAMPLE), rules, counting(both))
-        show(name, {measure: [value] for measure, value in measured.items()})
     for names in ({"difference"}, set(knowledge.rules_to_learn())):
         show(", ".join(sorted(names)), {"covered": [coverage(both, names)]})
     for name, recipe in RECIPES.items():
@@ -147,6 +144,9 @@ def run(train: Path, dev: Path) -> None:
                 for measure, value in at_solving(model, rules, counts).items():
                     measures[measure].append(value)
         show(name, measures)
+    for name, rules in (("sample, no constraints", NO_CONSTRAINTS), ("sample", RULES)):
+        measured = at_solving(Model.load(SAMPLE), rules, counting(both))
+        show(name, {measure: [value] for measure, value in measured.items()})
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations
 from typing import NamedTuple
 
 from wordmath.knowledge import Formula, Knowledge
@@ -23,8 +23,8 @@ def bind(reading: Reading, knowledge: Knowledge) -> list[Binding]:
     found: list[tuple[tuple[int, int], Binding]] = []
     for formula in filter(knowledge.is_cued, knowledge.formulas):
         asked_at = _asked_at(reading, knowledge.cues.get(formula.name))
-        if asked_at is not None and (numbers := _closest(reading, formula, knowledge)):
-            found.append(((asked_at, -len(numbers)), Binding(formula, numbers)))
+        for numbers in _closest(reading, formula, knowledge) if asked_at is not None else ():
+            found.append(((asked_at or 0, -len(numbers)), Binding(formula, numbers)))
     return [binding for _, binding in sorted(found, key=lambda pair: pair[0])]
 
 
@@ -32,17 +32,20 @@ def _asked_at(reading: Reading, cues: list[str] | None) -> int | None:
     """Where the rule's own cue stands in the questions. A rule with none suits any question."""
     if not cues:
         return len(reading.wording)
-    after_numbers = min(reading.places[-1][1], reading.question[0])
-    starts = [start for start, _ in _occurrences(reading.wording, cues) if start >= after_numbers]
-    asking = ASKING.search(reading.wording, after_numbers)
-    clause = [
-        found.end() for found in BREAK.finditer(reading.wording, 0, asking.start() if asking else 0)
-    ]
-    return min((start for start in starts if start >= max(clause, default=0)), default=None)
+    wording, last_number = reading.wording, reading.places[-1][1]
+    asking = ASKING.search(wording, min(last_number, reading.question[0]))
+    asked = asking.start() if asking else reading.question[0]
+    # The first question begins after the comma, or the number, that last precedes its asking word.
+    ends = [stop.end() for stop in BREAK.finditer(wording)] + [end for _, end in reading.places]
+    begins = max((end for end in ends if end <= asked), default=0)
+    return min((at for at, _ in _occurrences(wording, cues) if at >= begins), default=None)
 
 
-def _closest(reading: Reading, formula: Formula, knowledge: Knowledge) -> tuple[int, ...]:
-    """A different number for each role, such that they stand nearest to their cues in all."""
+def _closest(reading: Reading, formula: Formula, knowledge: Knowledge) -> list[tuple[int, ...]]:
+    """A different number for each role, such that they stand nearest to their cues in all.
+
+    Where several ways are equally near, the constraints choose among them.
+    """
     gaps = []  # for each role, the numbers within reach
     for role in formula.roles:
         cues = list(_occurrences(reading.wording, knowledge.cues[role]))
@@ -52,12 +55,13 @@ def _closest(reading: Reading, formula: Formula, knowledge: Knowledge) -> tuple[
         ]
         gaps.append({at: gap for at, gap in enumerate(near) if gap < REACH})
     within = sorted({at for reachable in gaps for at in reachable})
-    ways = (
-        way
-        for way, _ in zip(permutations(within, len(gaps)), range(MAX_BINDINGS), strict=False)
-        if all(at in reachable for at, reachable in zip(way, gaps, strict=True))
-    )
-    return min(ways, key=lambda way: sum(map(dict.__getitem__, gaps, way)), default=())
+    ways = {
+        way: sum(map(dict.__getitem__, gaps, way))
+        for way in islice(permutations(within[::-1], len(gaps)), MAX_BINDINGS)
+        if all(map(dict.__contains__, gaps, way))
+    }
+    least = min(ways.values(), default=0)
+    return [way for way, gap in ways.items() if gap == least]
 
 
 def _gap(reading: Reading, cue: Span, number: Span) -> int:
