@@ -37,7 +37,7 @@ def main(repeats: int = 8) -> None:
     many = "".join(f"noted({i}, row{i})\n" for i in range(10_000))
     sets = {
         "copy": copy,
-        "sort": find("sort"),
+        "reverse": find("reverse"),
         "copy and 100 more constraints": RuleSet(copy.facts, copy.rules + more),
         "copy and 10,000 more facts": RuleSet(copy.facts + many, copy.rules),
     }

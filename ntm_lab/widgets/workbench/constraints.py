@@ -23,8 +23,7 @@ def constraint_list(draft: Draft, checked: Checked, reference: str) -> None:
             draft.write(draft.read().switched(name, state == "on"))
 
     report, error = checked.report, checked.error
-    in_an_editor = report and error and error.place and error.place.file in report.rule_set.files
-    notes: list[Node] = [element("p.note", str(error))] if error and not in_an_editor else []
+    notes: list[Node] = [element("p.note.mistake", str(error))] if error else []
     if report is None:
         panel(*notes, key="constraints")
         return
@@ -133,4 +132,4 @@ def _why(finding: Finding, report: Report, rules: str, reference: str) -> list[N
 
 
 def _figure(loss: float) -> str:
-    return f"{loss:.3f}" if loss < 1 else f"{loss:.3g}"
+    return f"{loss:.3f}" if loss < 1 else f"{loss:.2f}" if loss < 1000 else f"{loss:.2g}"

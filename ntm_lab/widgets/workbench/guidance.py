@@ -9,7 +9,7 @@ from ntm.recipe import Recipe
 from ntm_base.messages import Message, _
 from ntm_lab.rules.drafts import Draft
 from ntm_lab.rules.library import with_settings
-from ntm_lab.widgets.errors import friendly
+from ntm_lab.widgets.errors import friendly, plain
 
 WEIGHTS = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 RAMP = {"guidance.ramp.start": 0.01, "guidance.ramp.begin": 50, "guidance.ramp.end": 200}
@@ -62,12 +62,10 @@ def guidance_settings(draft: Draft, recipe: Recipe) -> None:
             st.number_input(_("Full λ from update"), 0, step=50, **end)
     granularity = _bound(draft, "guidance.granularity", guidance.granularity)
     _choice(_("Where a rule must hold"), GRANULARITIES, granularity)
-    flows = {guidance.flow: (guidance.flow, "")} if guidance.flow not in FLOWS else {}
-    flows |= {
-        k: v
-        for k, v in FLOWS.items()
-        if k != "update_gate" or recipe.machine.controller == "lstm" or k == guidance.flow
-    }
+    flows: dict[str, Any] = dict(FLOWS)
+    if recipe.machine.controller != "lstm":
+        del flows["update_gate"]
+    flows.setdefault(guidance.flow, (plain(guidance.flow), ""))  # another part, named in the facts
     _choice(
         _("Where the symbolic gradient may flow"),
         flows,

@@ -64,11 +64,12 @@ def _goes_on(report: Report) -> bool:
 
 
 def training_view(workspace: Workspace, experiment: Experiment) -> None:
-    first = experiment.ruled[0]
-    verdict_line(workspace, experiment)
+    first, above = experiment.ruled[0], st.container()
     live_run(workspace, first, "retrained", height=200)
     st.caption(_("Error patterns in the training of {run}", run=plain(first.name)))
     watch([first], partial(run_patterns, first), slower=4)
+    with above:  # last, so that testing the machines does not hold up the curves
+        verdict_line(workspace, experiment)
 
 
 def gradient_view(experiment: Experiment) -> None:

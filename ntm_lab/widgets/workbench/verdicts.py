@@ -51,6 +51,11 @@ def verdict_line(workspace: Workspace, experiment: Experiment) -> int:
 
 
 def _say(workspace: Workspace, experiment: Experiment, length: int) -> None:
+    # Each run is tested as it ends, so the verdict is ready with the last.
+    ruled, controls = (
+        _verdicts(workspace, runs, experiment.rule_set, length).values()
+        for runs in (experiment.ruled, experiment.controls)
+    )
     if active := sum(run.active for run in experiment.runs):
         total = len(experiment.runs)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -58,10 +63,6 @@ def _say(workspace: Workspace, experiment: Experiment, length: int) -> None:
             st.progress(1 - active / total, finished)
             st.button(_("Stop all"), icon=":material/stop:", on_click=experiment.stop)
         return
-    ruled, controls = (
-        _verdicts(workspace, runs, experiment.rule_set, length).values()
-        for runs in (experiment.ruled, experiment.controls)
-    )
     if not ruled:
         st.caption(_("No run has finished, so there is no verdict."))
         return
