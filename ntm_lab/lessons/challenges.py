@@ -87,7 +87,7 @@ CHALLENGES = {
     "mend": Challenge(
         Message("Mend a copy machine"),
         Message(
-            "These rules teach a machine that copies well enough at the lengths it trains on, "
+            "These rules teach a machine that copies nearly right at the lengths it trains on, "
             "and falls apart at length 120. Train it, find out why, and mend the rules until "
             "it makes no mistake at either length."
         ),

@@ -33,8 +33,9 @@ def modes(workspace: Workspace) -> Link:
 
 def blur(workspace: Workspace) -> Link:
     _blur()
-    soft = "read0.shift=0.1,0.1,0.8@21..;read0.sharpness=1@21.."
-    moment = Moment(length=20, step=28, head="read0", set=soft)
+    # The same twenty steps while the read head waits, and then its usual walk.
+    soft = "read0.sharpness=1@0..;read0.shift=0.1,0.8,0.1@0..;read0.shift=0,0,1@21.."
+    moment = Moment(length=20, step=19, head="read0", set=soft)
     return Link.to(moment, _("See what blur does to a trained machine"))
 
 

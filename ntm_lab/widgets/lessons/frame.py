@@ -12,7 +12,10 @@ from ntm_lab.debugging.moment import Moment
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.errors import friendly
 
-PLAYER_HEIGHT = 570
+PLAYER_HEIGHT = 590
+STYLE = (
+    "<style>.st-key-predict label p { font-size: 1rem; }</style>"  # a question is no small print
+)
 
 
 class Link(NamedTuple):
@@ -25,9 +28,9 @@ class Link(NamedTuple):
         return cls("debugger", label or _("Open this in the debugger"), moment.query())
 
     @classmethod
-    def to_rules(cls, rules: str, machine: str, **more: str) -> Self:
+    def to_rules(cls, rules: str, machine: str, label: str = "", **more: str) -> Self:
         query = {"rules": rules, "machine": machine, **more}
-        return cls("rules", _("Open these rules on the Rules page"), query)
+        return cls("rules", label or _("Open these rules on the Rules page"), query)
 
     def show(self) -> None:
         page, icon = f"pages/{self.page}.py", ":material/arrow_outward:"
@@ -85,7 +88,8 @@ def go_to(name: str, number: int = 1) -> None:
 
 @st.fragment
 def _predict(part: Part, key: str) -> None:
-    with st.container(border=True, gap="xsmall"):
+    with st.container(border=True, gap="xsmall", key="predict"):
+        st.html(STYLE)
         guess = st.radio(
             _("**Predict.** {question}", question=part.question),
             range(len(part.choices)),
@@ -98,4 +102,5 @@ def _predict(part: Part, key: str) -> None:
         if guess == part.right:
             st.success(_("**Right.** {why}", why=part.why))
         elif guess is not None:
-            st.warning(_("**Not so.** {why}", why=part.why))
+            answer = part.choices[part.right]
+            st.info(_("**Not so.** The answer is “{answer}”. {why}", answer=answer, why=part.why))

@@ -120,7 +120,7 @@ LESSON = Lesson(
                 Message("To copy, walking the other way"),
             ),
             2,
-            Message("Retrain. Watch the diagonals form, and the trends in the log fall."),
+            Message("With that fact in place, retrain. Watch the diagonals, and the log's trends."),
             Message(
                 "The task decides what is computed, and the rules decide how. Memory is a ring, "
                 "so one step back from row 0 is the last row. You have changed the algorithm by "

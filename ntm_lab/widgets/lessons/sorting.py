@@ -14,6 +14,7 @@ SORT = TASKS["sort"]
 PRIORITIES = (0.1, 0.7, -0.8, 0.4, -0.3)
 CHANGED = 2  # the item whose priority the visitor sets, from 0
 FIRST_ANSWER = len(PRIORITIES) + 1
+NO_WRITING = f"write0.weighting=0@{FIRST_ANSWER}.."
 
 
 def example(priority: float = PRIORITIES[CHANGED], **fields: object) -> Moment:
@@ -33,8 +34,7 @@ def storing(workspace: Workspace) -> Link:
 
 def answering(workspace: Workspace) -> Link:
     off = st.toggle(_("Switch the write head off for the answer"))
-    forced = f"write0.weighting=0@{FIRST_ANSWER}.." if off else ""
-    moment = example(step=FIRST_ANSWER, head="read0", set=forced)
+    moment = example(step=FIRST_ANSWER, head="read0", set=NO_WRITING if off else "")
     player(workspace, moment, "sort.answering", PLAYER_HEIGHT, "memory")
     return Link.to(moment)
 

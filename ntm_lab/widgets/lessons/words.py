@@ -16,12 +16,26 @@ from wordmath.account import Account
 from wordmath.examples import EXAMPLES
 from wordmath.knowledge import default_rules
 
+# The examples that the first question is about, each with a gloss for those who cannot read it.
+IN_QUESTION = {
+    next(text for text in EXAMPLES if number in text): gloss
+    for number, gloss in (
+        ("12.3", Message("12.3 vehicles, and 4 are cars. How many are trucks?")),
+        ("7.5", Message("A rope of 7.5 metres is cut in 3. How long is a piece?")),
+    )
+}
+
 
 def solving(workspace: Workspace) -> Link:
-    """The visitor's language comes first among the examples."""
     chinese = current_language().startswith("zh")
-    examples = sorted(EXAMPLES, key=lambda text: text.isascii() == chinese)
-    text = st.selectbox(_("Examples"), examples, label_visibility="collapsed")
+    own = [text for text in EXAMPLES if text.isascii() != chinese]
+    examples = dict.fromkeys([own[0], *IN_QUESTION, *own])
+    text = st.selectbox(
+        _("Examples"),
+        examples,
+        format_func=lambda text: text if text in own else f"{text} ({IN_QUESTION[text]})",
+        label_visibility="collapsed",
+    )
     solver = open_solver(SAMPLE, default_rules())
     show_account(Account(solver, solver.solve(text, continuous=True)))
     return _to_words()
@@ -35,7 +49,7 @@ def reversing(workspace: Workspace) -> Link:
 def pulling(workspace: Workspace) -> Link:
     st.code(RULES, None)
     _guesses()
-    return Link.to_rules("lesson", "copy")._replace(label=_("See the same engine on a machine"))
+    return Link.to_rules("lesson", "copy", _("See the same engine teach a machine"))
 
 
 def _to_words() -> Link:
@@ -77,11 +91,11 @@ LESSON = Lesson(
             Message(
                 "The same rule engine serves a very different network. This one reads a problem, "
                 "marks its numbers, and proposes which rule to use on which of them. Its "
-                "confidence is the probability that it gives the answer."
+                "confidence is the probability that it puts on the answer."
             ),
-            Message("The text says 12.3 vehicles, and another says 7.5 metres. What is flagged?"),
-            (Message("Both"), Message("Only the vehicles"), Message("Neither")),
-            1,
+            Message("One problem has 12.3 vehicles, another 7.5 metres. Which is flagged?"),
+            (Message("Only the vehicles"), Message("Both"), Message("Neither")),
+            0,
             Message("Choose the example with 12.3, then the one with 7.5. Look at “A count?”."),
             Message(
                 "The network judges what is a count; logic does the arithmetic and insists that "
@@ -100,7 +114,7 @@ LESSON = Lesson(
             Message("Given the trucks and the cars, can PyKE alone find the total by this rule?"),
             (
                 Message("Yes: logic rules work in any direction"),
-                Message("No: it computes from right to left only"),
+                Message("No: it computes in one direction only"),
             ),
             1,
             Message("Ask for the total, as described above the editors. Also try `car(15)`."),

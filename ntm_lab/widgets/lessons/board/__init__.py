@@ -52,7 +52,7 @@ class Board:
         if isinstance(given, Dial):
             look = {"type": "range", "min": given.low, "max": given.high, "step": given.step}
             look["style"] = colour and f"accent-color: {colour}"
-        return element("input", **look, value=self[name], name=name, aria_label=label)
+        return element("input", **look, value=self[name], data_name=name, aria_label=label)
 
     def slider(
         self,

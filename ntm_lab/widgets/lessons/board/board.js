@@ -85,7 +85,7 @@ export default function (component) {
     else if (root.timer) return;
     root.timer = setTimeout(() => {
       root.timer = null;
-      const values = [...root.querySelectorAll("input")].map((input) => [input.name, input.value]);
+      const values = [...root.querySelectorAll("input")].map((input) => [input.dataset.name, input.value]);
       setTriggerValue("inputs", Object.fromEntries(values));
     }, PAUSE[target.type]);
   };
