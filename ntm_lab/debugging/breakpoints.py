@@ -77,9 +77,9 @@ class Watch:
             return text, self._by_step(verdict)
         if found[1] == "wrong":
             assert recording.wrong is not None
-            return _("a wrong bit"), recording.wrong.any(1)
+            return _("a wrong bit"), recording.wrong.sum(1) > 0
         if found[1]:
-            return _("a broken rule"), np.array(list(self.broken.values())).any(0)
+            return _("a broken rule"), sum(self.broken.values(), np.zeros(recording.steps)) > 0
         if name := found[3]:
             if name not in self.broken:
                 raise UserError("the rule set in use has no constraint {name}.", name=name)

@@ -77,7 +77,8 @@ class Moment(Settings):
         if batch > 1 and batch * length > MAX_DRAWN:
             raise UserError("a batch may hold up to {limit} items.", limit=MAX_DRAWN)
         rng = np.random.default_rng([int(part) for part in self.seed.split(".")])
-        return task.episode(length, batch, rng, **self.options).pick(self.sequence)
+        options = self.options if self.length else default_options(task) | self.options
+        return task.episode(length, batch, rng, **options).pick(self.sequence)
 
     @property
     def interventions(self) -> list[Intervention]:
@@ -88,6 +89,11 @@ def default_length(task: Task) -> int:
     """A length from the training range, shorter where options multiply the steps."""
     low, high = task.lengths
     return max(low, min(high, SHOWN_LENGTH // 2 if task.options else SHOWN_LENGTH))
+
+
+def default_options(task: Task) -> dict[str, int]:
+    """Not drawn, because the first sight of repeat copy should not be a single repeat."""
+    return {name: min(low + 2, high) for name, (low, high) in task.options.items()}
 
 
 def items_of(episode: Episode, task: Task) -> Items:
@@ -151,8 +157,8 @@ def text_items(text: str, task: Task) -> Items:
     codes = np.frombuffer(text.encode(errors="replace"), np.uint8)
     distinct, rank = np.unique(codes, return_inverse=True)
     value = 1 - (2 * rank + 1) / len(distinct)  # spread evenly over −1 … 1
-    columns = [np.unpackbits(codes[:, None], 1), *[value[:, None]] * len(task.values)]
-    return np.concatenate(columns, 1, dtype=np.float32)
+    values = np.repeat(value[:, None], len(task.values), 1)
+    return np.hstack([np.unpackbits(codes[:, None], 1), values], dtype=np.float32)
 
 
 def parse_intervention(text: str) -> Intervention:

@@ -128,5 +128,8 @@ def test_the_html_file_plays_offline_with_exact_values_and_saves_figures(page, t
     assert f"g = {gate:.2f}" in list(ElementTree.fromstring(saved["SVG"]).itertext())
     assert saved["PNG"].startswith(b"\x89PNG")
 
+    press(page, "i", "i", "i", "i", "ArrowRight", "ArrowDown", "ArrowDown")
+    expect(page.locator(".tooltip")).to_contain_text(re.compile("output = .*step 1, bit 2"))
+
     press(page, "Home", "Space")
     expect(player).to_have_attribute("data-step", "8")

@@ -102,6 +102,7 @@ def labels() -> dict[str, Any]:
             ("↑ ↓", _("choose a row and see its history")),
             ("W", _("where did this output come from?")),
             ("V", _("next view: memory, controller")),
+            ("I", _("exact values: arrows move, I goes to the next part, Enter clicks")),
             ("R", _("make this a rule")),
             ("+ − 0", _("zoom time in, out or to fit; also the wheel")),
             (", .", _("pan; also by dragging")),

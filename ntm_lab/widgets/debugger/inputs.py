@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import streamlit as st
@@ -51,7 +52,7 @@ def input_controls(subject: Subject) -> None:
             st.number_input,
             name,
             value,
-            lambda new, name=name: change(**{name: new}),
+            partial(_set_option, name),
             label=label,
             min_value=task.options[name][0],
             max_value=most,
@@ -93,6 +94,10 @@ def flip_bit(subject: Subject, step: int, bit: int) -> None:
     task, episode = subject.task, subject.episode
     options = options_of(episode, items_of(episode, task), task)
     _show(subject, options, items=_spelled(with_bit_flipped(episode, task, step, bit), task))
+
+
+def _set_option(name: str, value: int) -> None:
+    change(**{name: value})
 
 
 def _show(subject: Subject, options: dict[str, int], **source: object) -> None:

@@ -86,6 +86,7 @@ export class Figure {
       press = { event, found, start: this.view.axis?.(this.panel).span.start };
     };
     element.onpointermove = (event) => {
+      player.inspector.close();
       const found = this.probe(event);
       element.style.cursor = found?.step != null || found?.row != null ? "pointer" : "";
       player.tooltip.show(press ? null : found?.tip, event);
@@ -98,7 +99,7 @@ export class Figure {
       if (press.dragged) this.drag(press, moved, found);
     };
     element.onpointerup = () => {
-      if (press && !press.dragged) player.choose(press.found, this.panel);
+      if (press && !press.dragged) player.choose(press.found);
       press = null;
     };
     element.onpointercancel = element.onpointerleave = () => player.tooltip.show(null);
@@ -134,7 +135,11 @@ export class Figure {
 }
 
 export class Tooltip {
-  element = Object.assign(el("div", "tooltip"), { hidden: true, role: "tooltip" });
+  element = Object.assign(el("div", "tooltip"), {
+    hidden: true,
+    role: "tooltip",
+    ariaLive: "polite",
+  });
 
   show(lines, event) {
     const { element } = this;

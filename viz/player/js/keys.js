@@ -15,6 +15,7 @@ const KEYS = {
   ArrowUp: (player) => player.nextRow(-1),
   w: (player) => player.open("origins"),
   v: (player) => player.panels.forEach((panel) => panel.nextView()),
+  i: (player, shift) => player.inspector.next(shift ? -1 : 1),
   r: (player) => player.makeRule(),
   "+": (player) => player.span.zoom(0.5, player.step),
   "=": (player) => player.span.zoom(0.5, player.step),
@@ -42,20 +43,19 @@ export function handleKey(player, event) {
   const path = event.composedPath();
   const [target] = path;
   const inside = path.includes(player.root);
-  const act = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-  if (!act || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (event.ctrlKey || event.metaKey || event.altKey || key === "Shift") return;
   if (!(inside || player.scene.page || player.root.matches(":hover"))) return;
   if (target.matches(TYPING) || target.closest(ELSEWHERE)) return;
-  if (
-    event.key === " " &&
-    target.matches("button, a, summary") &&
-    !(inside && player.clicked === target)
-  )
-    return;
-  if (event.key !== "Escape") {
+  // Space presses a button that was reached with Tab, but not one that was just clicked.
+  if (key === " " && target.matches("button, a, summary") && player.clicked !== target) return;
+  const inspected = player.inspector.take(key, event.shiftKey);
+  if (!inspected && !(key in KEYS)) return;
+  if (key !== "Escape") {
     event.preventDefault();
     event.stopPropagation(); // Streamlit has its own uses for C and R
   }
-  act(player, event.shiftKey);
+  if (inspected) return;
+  KEYS[key](player, event.shiftKey);
   player.draw();
 }

@@ -7,7 +7,7 @@ import { button, el, setText } from "./dom.js";
 import { memoryView } from "./memory.js";
 import { algorithmView, headTag, historyView, originsView } from "./notes.js";
 import { sortingView } from "./sorting.js";
-import { Span } from "./span.js";
+import { clamp, Span } from "./span.js";
 import { fill } from "./text.js";
 import { timelineView } from "./timeline.js";
 
@@ -63,6 +63,7 @@ export class Panel {
       const [mode, sentence] = [el("span", "mode"), el("span", "sentence")];
       const line = button("line", headTag(head), () => player.pickHead(head));
       line.append(mode, sentence);
+      line.classList.add(kindOf(head));
       return { head, line, mode, sentence };
     });
     this.note = el("p");
@@ -98,7 +99,9 @@ export class Panel {
       setText(entry.sentence, sentence);
       entry.line.title = sentence;
       entry.line.ariaPressed = String(entry.head === head);
+      if (entry.head === head && head !== this.listed) reveal(entry.line);
     }
+    this.listed = head;
     if (this.rule) this.rule.title = fill(player.labels.makeRuleHint, { head });
     for (const card of this.cards) card.draw();
   }
@@ -114,6 +117,13 @@ export class Panel {
     if (place !== this.followed) this.places.reveal(place);
     this.followed = place;
   }
+}
+
+/** Scroll a line into its list, and leave the page where it is. */
+function reveal(line) {
+  const list = line.parentElement;
+  const top = line.offsetTop - list.offsetTop;
+  list.scrollTop = clamp(list.scrollTop, top + line.offsetHeight - list.clientHeight, top);
 }
 
 /** Which views share which card. Those that the trace has no arrays for are left out. */

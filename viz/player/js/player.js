@@ -2,6 +2,7 @@
 import { unpack } from "./data.js";
 import { el } from "./dom.js";
 import { Tooltip } from "./figure.js";
+import { Inspector } from "./inspector.js";
 import { handleKey, takeFocus } from "./keys.js";
 import { Link } from "./link.js";
 import { lookOf } from "./look.js";
@@ -30,6 +31,7 @@ class Player {
   speed = 4;
   panels = [];
   tooltip = new Tooltip();
+  inspector = new Inspector(this);
   link = new Link(this);
   closing = new AbortController();
 
@@ -99,10 +101,16 @@ class Player {
       .map((card) => card.view.name);
     const focused = root.contains(root.getRootNode().activeElement);
     this.narrow = narrow;
+    this.inspector.close();
     this.transport = new Transport(this);
     this.panels = scene.lanes.map((lane) => new Panel(this, lane, narrow));
     const panels = el("div", "panels", ...this.panels.map((panel) => panel.element));
-    root.replaceChildren(this.transport.element, panels, this.tooltip.element);
+    root.replaceChildren(
+      this.transport.element,
+      panels,
+      this.tooltip.element,
+      this.inspector.element,
+    );
     root.ariaLabel = scene.labels.player;
     for (const name of open ?? [scene.view]) this.open(name);
     if (focused) root.focus({ preventScroll: true });
