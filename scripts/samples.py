@@ -15,7 +15,7 @@ SAMPLES = {
     "copy": "copy --updates 600",
     "copy_by_content": "copy --rules copy_by_content --seed 4",
     "copy_no_rules": "copy --rules none",
-    "copy_feedforward": "copy --architecture feedforward --rules copy_by_content",
+    "copy_feedforward": "copy --rules copy_feedforward",
     "copy_lstm": f"copy {PLAIN} --updates 12000",
     "reverse": "reverse",
     "sort": f"sort --updates 44000 --set optimiser.rate=0.003 {CAREFUL}",
