@@ -106,8 +106,8 @@ CHALLENGES = {
             Message("Delete the constraint `gentle`, or `doubt`, or both. Then train again."),
         ),
         Message(
-            "A leak too small to matter in 20 items adds up in 120. Sharpening stops it from "
-            "adding up, which is what lets a soft machine run an exact algorithm."
+            "A leak too small to matter in 20 items adds up in 120. To run an exact algorithm, "
+            "a soft machine must be all but sure of each shift, or sharpen the leak away."
         ),
     ),
     "reverse": Challenge(

@@ -9,7 +9,7 @@ from ntm_lab.lessons.attempts import attempt, attempts
 from ntm_lab.rules.drafts import Draft
 from ntm_lab.runs.run import Run
 from ntm_lab.widgets.editor import editor
-from ntm_lab.widgets.errors import friendly, show_error
+from ntm_lab.widgets.errors import friendly, plain, show_error
 from ntm_lab.widgets.workbench.writing import Checked
 from symbolic import RuleSet
 
@@ -31,6 +31,8 @@ def train_button(draft: Draft, checked: Checked, label: str) -> Run | None:
         st.container(horizontal=True, vertical_alignment="center"),
         None if checked.error else checked.report,
     )
+    for warning in report.guide.warnings[:1] if report else ():
+        st.warning(plain(warning))
     icon = ":material/model_training:"
     if row.button(label, type="primary", icon=icon, disabled=not report) and report:
         with friendly():

@@ -51,9 +51,9 @@ def _examine(workspace: Workspace, challenge: Challenge, run: Run | None) -> Non
         )
     panel(*lines, key="challenge.checks")
     if all(found.passed for found in checks):
-        st.success(_("**Solved.** {moral}", moral=challenge.moral), icon=":material/trophy:")
+        st.success(_("**Challenge met.** {moral}", moral=challenge.moral), icon=":material/trophy:")
     else:
-        st.warning(_("Not solved yet. Open a failed check to see why."))
+        st.warning(_("The challenge is not met yet. Open a failed check to see why."))
 
 
 @st.fragment

@@ -51,7 +51,8 @@ class Board:
         look: dict[str, Any] = {"type": "text", "maxlength": MAX_TEXT, "spellcheck": "false"}
         if isinstance(given, Dial):
             look = {"type": "range", "min": given.low, "max": given.high, "step": given.step}
-            look["style"] = colour and f"accent-color: {colour}"
+            # A shade darker, or the browser gives a bright slider a black track for contrast.
+            look["style"] = colour and f"accent-color: color-mix(in srgb, {colour} 85%, black)"
         return element("input", **look, value=self[name], data_name=name, aria_label=label)
 
     def slider(
