@@ -66,6 +66,11 @@ def test_an_episode_folds_into_a_line_for_each_head_and_phase():
     assert code["output"][1] == "move +1, read (×12)"
 
 
+def test_a_sorted_item_is_named_with_its_priority():
+    story = story_of(*walk("write0", 1), *WRITES, task="sort")
+    assert f"item 2 (priority {story.recording['input'][1, 8]:.2f})" in story.sentence("write0", 1)
+
+
 def test_an_output_is_traced_to_the_row_read_and_the_step_that_wrote_it():
     story = story_of(*walk("write0", 1), *look_up("read0", 3, 0), *WRITES)
     (path,) = story.origins(6)["paths"]

@@ -129,6 +129,12 @@ class Story:
     def _named(self, step: int) -> dict[str, object]:
         return {"step": step, "item": self.shown_at(step)}
 
+    def _item(self, step: int) -> str:
+        if "value.priority" not in self.recording:
+            return self.shown_at(step)
+        item, priority = self.recording.items[step], self.recording["value.priority"][step]
+        return _("item {item} (priority {priority:.2f})", item=item, priority=priority)
+
     def _reading(self, head: str, step: int) -> str:
         if not self.recording.heads_of("write"):
             return _("It reads that row.")
@@ -138,18 +144,17 @@ class Story:
         writer, share = writers[0]
         if share < MOSTLY:
             return _("It reads a mix of several writes.")
-        if item := int(self.recording.items[writer]):
-            return _("It reads item {item}.", item=item)
+        if self.recording.items[writer]:
+            return _("It reads {item}.", item=self._item(writer))
         return _("It reads what step {step} wrote.", step=writer)
 
     def _writing(self, action: Action, step: int) -> str:
-        item = int(self.recording.items[step])
         if action.verb == "pass":
             return _("It adds next to nothing.")
         if action.verb == "erase":
             return _("It erases that row.")
-        if item:
-            return _("It writes item {item}.", item=item)
+        if self.recording.items[step]:
+            return _("It writes {item}.", item=self._item(step))
         return _("It overwrites that row.") if action.verb == "overwrite" else _("It writes there.")
 
     def _habits(self, head: str, steps: list[int]) -> str:

@@ -107,6 +107,7 @@ function valueBand(name, label) {
       pen.rect(bar, value < 0 ? look.negative : look.positive);
       const text = value
         .toFixed(time.w >= 21 ? 2 : 1)
+        .replace(/1\.0+$/, "1")
         .replace("0.", ".")
         .replace("-", "−");
       const style = { size: 9.5, align: "center", colour: look.ink };
