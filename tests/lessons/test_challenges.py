@@ -19,9 +19,9 @@ WALK_BACK = {
 }
 
 
-def checks(name, edits):
+def checks(name, edits, starter=None):
     challenge = CHALLENGES[name]
-    texts = find(challenge.starter).files.values()
+    texts = find(starter or challenge.starter).files.values()
     for old, new in edits.items():
         texts = [re.sub(old, new, text) for text in texts]
     report = report_on(RuleSet(*texts), Workspace.own().machine(challenge.task))
@@ -55,6 +55,12 @@ def test_reversing_fails_only_at_120_while_the_write_head_walks_on():
 )
 def test_the_last_hint_solves_the_challenge(name, edits):
     assert [check.passed for check in checks(name, edits)] == [True, True]
+
+
+def test_lesson_6s_rules_teach_a_machine_to_copy_down_the_ring():
+    exact, stride = checks("stride", {r"direction\(1": "direction(-1"}, "lesson")
+    assert exact.passed
+    assert "127, 126, 125" in str(stride.said)
 
 
 def test_a_perfect_copier_solves_neither_the_stride_nor_reversing():

@@ -4,12 +4,14 @@ import numpy as np
 
 from ntm import TASKS
 from ntm.scoring import evaluate
-from ntm_lab.debugging.moment import Moment
 from ntm_lab.debugging.tracing import sorting_of
+from ntm_lab.rules.library import find
+from ntm_lab.rules.report import report_on
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import task_of
 from ntm_lab.widgets.lessons import addressing, sorting, words
 from ntm_lab.words import SAMPLE, open_solver
+from symbolic import RuleSet
 from wordmath.knowledge import default_rules
 
 
@@ -25,8 +27,12 @@ def test_the_read_head_returns_to_the_start_by_content():
     assert trace(rewind)["read0.gate"][rewind.step] > 0.9
 
 
-def test_the_copy_machines_read_head_waits_during_input():
-    assert trace(Moment(length=8))["read0.shift"][:8, 1].min() > 0.98
+def test_the_copy_machine_keeps_lesson_6s_rules_until_the_direction_is_turned():
+    machine, given = Workspace.own().machine("copy"), find("lesson")
+    added = given.rules + "constraint X >= 0.9 :- focus(write0, input, X).\n"
+    assert report_on(RuleSet(given.facts, added), machine).loss < 0.01
+    turned = RuleSet(given.facts.replace("direction(1)", "direction(-1)"), given.rules)
+    assert {pattern.kind for pattern in report_on(turned, machine).log.patterns()} == {"rule"}
 
 
 def test_at_120_the_lstm_guesses_and_the_ntm_is_exact_until_its_rows_run_out():

@@ -25,9 +25,9 @@ def pick_lesson() -> str:
     """A lesson or a challenge, bound to the URL parameter `lesson`."""
     titles = {name: f"**{n}** {x.title}" for n, (name, x) in enumerate(LESSONS.items(), 1)}
     titles |= {name: f":material/flag: {x.title}" for name, x in CHALLENGES.items()}
-    asked = st.query_params.get("lesson")
-    st.session_state["lesson.choice"] = asked if asked in NAMES else NAMES[0]
-    return st.pills(
+    asked = st.query_params.get("lesson", "")
+    name = st.session_state["lesson.choice"] = asked if asked in NAMES else NAMES[0]
+    st.pills(
         _("Lessons"),
         NAMES,
         format_func=titles.__getitem__,
@@ -36,6 +36,7 @@ def pick_lesson() -> str:
         on_change=lambda: go_to(st.session_state["lesson.choice"]),
         label_visibility="collapsed",
     )
+    return name
 
 
 def teach(workspace: Workspace, name: str) -> None:

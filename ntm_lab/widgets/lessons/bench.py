@@ -27,12 +27,10 @@ def train_button(draft: Draft, checked: Checked, label: str) -> Run | None:
     """The newest run with this rule set, if there is one."""
     if checked.error and not (checked.error.place and checked.error.place.line):
         show_error(checked.error)  # the editors show those that have a line
-    row, report = (
-        st.container(horizontal=True, vertical_alignment="center"),
-        None if checked.error else checked.report,
-    )
-    for warning in report.guide.warnings[:1] if report else ():
-        st.warning(plain(warning))
+    report = None if checked.error else checked.report
+    row = st.container(horizontal=True, vertical_alignment="center")
+    if report and report.guide.warnings:
+        st.warning(plain(report.guide.warnings[0]))
     icon = ":material/model_training:"
     if row.button(label, type="primary", icon=icon, disabled=not report) and report:
         with friendly():

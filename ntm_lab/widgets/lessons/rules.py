@@ -21,7 +21,7 @@ RULES, MACHINE = "lesson", "copy"
 
 
 def writing(workspace: Workspace) -> Link:
-    draft, checked = _edit(workspace)
+    draft, checked = _edit(workspace, 300)
     builder(draft, workspace.machine(MACHINE), checked.report)
     constraint_list(draft, checked, MACHINE)
     if checked.report:
@@ -31,7 +31,7 @@ def writing(workspace: Workspace) -> Link:
 
 
 def breaking(workspace: Workspace) -> Link:
-    draft, checked = _edit(workspace)
+    draft, checked = _edit(workspace, 180)
     constraint_list(draft, checked, MACHINE)
     if report := checked.report:
 
@@ -44,7 +44,7 @@ def breaking(workspace: Workspace) -> Link:
 
 
 def retraining(workspace: Workspace) -> Link:
-    draft, checked = _edit(workspace)
+    draft, checked = _edit(workspace, 180)
     if run := train_button(draft, checked, _("Retrain with these rules")):
         live_run(workspace, run, "lesson.run", height=170)
         watch([run], partial(run_patterns, run), slower=4)
@@ -53,10 +53,10 @@ def retraining(workspace: Workspace) -> Link:
     return Link.to_rules(RULES, MACHINE)
 
 
-def _edit(workspace: Workspace) -> tuple[Draft, Checked]:
+def _edit(workspace: Workspace, height: int) -> tuple[Draft, Checked]:
     draft = Draft(workspace, RULES)
     checked = check(draft, workspace.machine(MACHINE))
-    editors(draft, checked, 220)
+    editors(draft, checked, height)
     return draft, checked
 
 
@@ -70,14 +70,14 @@ LESSON = Lesson(
                 "**loss** is how far a machine is from keeping it, here the trained copy machine. "
                 "This short form is NTM Lab's own, and is translated into PyKE, which proves it."
             ),
-            Message("This machine's read head waits during input. What loss has a rule saying so?"),
+            Message("This machine writes each item to one row. What loss has a rule saying so?"),
             (
                 Message("About 0"),
                 Message("A high loss, until it is retrained"),
                 Message("A negative loss, as a reward"),
             ),
             0,
-            Message("With the drop-downs, add that the read head stays in place during input."),
+            Message("With the drop-downs, add: the write head, during input, focuses on one row."),
             Message(
                 "A rule that is kept costs nothing, and earns nothing. The loss is derived from "
                 "the rule's text, so a new rule needs no new code. Press “why” to see its proof "
