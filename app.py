@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from ntm_base.messages import Message
+from ntm_lab.server.assets import ROUTES
 from ntm_lab.server.gate import Gate
 from ntm_lab.server.lifespan import lifespan
 from ntm_lab.widgets.shell import show_page
@@ -23,7 +24,7 @@ def main() -> None:
 
 
 # Given a function, Streamlit ignores the folder `pages/`, so no link can go round `main`.
-app = st.App(main, middleware=[Middleware(Gate)], lifespan=lifespan)
+app = st.App(main, routes=ROUTES, middleware=[Middleware(Gate)], lifespan=lifespan)
 
 if __name__ == "__main__":  # as Streamlit's AppTest runs it
     main()

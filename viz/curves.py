@@ -171,7 +171,7 @@ def _line(x: ArrayLike, y: ArrayLike, colour: str, **look: Any) -> Line:
 
 
 def _axis(title: str, **look: Any) -> dict[str, Any]:
-    return {"title": {"text": title}, **look}
+    return {"title": {"text": title, "font": {"size": 13}}, "ticklabelstandoff": 4, **look}
 
 
 def _column(points: Points, key: str) -> np.ndarray:

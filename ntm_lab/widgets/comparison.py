@@ -13,9 +13,10 @@ from ntm_lab.runs.orders import ARCHITECTURES, Order
 from ntm_lab.runs.run import Run
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import task_names, task_of
+from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.machines import machine_labels
-from ntm_lab.widgets.runs import chart, watch
+from ntm_lab.widgets.runs import watch
 from ntm_lab.widgets.sweeps import csv_button, runs_table
 from viz import curves
 

@@ -8,9 +8,10 @@ import streamlit as st
 from ntm_base.messages import Message, _
 from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
+from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.panel import Node
 from ntm_lab.widgets.patterns import error_patterns, link
-from ntm_lab.widgets.runs import chart, show_device, watch
+from ntm_lab.widgets.runs import show_device, watch
 from symbolic import Pattern
 from viz import curves
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from ntm_base.messages import Message, UserError, _
@@ -12,8 +11,9 @@ from ntm_lab.runs import limits, records
 from ntm_lab.runs.pool import pool
 from ntm_lab.runs.run import Progress, Run
 from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.chart import chart, load_plotly
 from ntm_lab.widgets.errors import friendly, plain, show_error
-from viz import curves, figures, theme
+from viz import curves, figures
 
 DEBUGGER = "pages/debugger.py"
 REFRESH_SECONDS = 0.25
@@ -62,14 +62,13 @@ def live_run(workspace: Workspace, run: Run, key: str, height: int = 230) -> Non
     watch([run], draw)
 
 
-def no_run_yet(key: str, height: int = 230) -> None:
-    """What stands in for `live_run`. Its empty chart has the browser load Plotly in good time."""
+def no_run_yet(key: str) -> None:
+    """What stands in for `live_run`."""
     st.info(
         _("Press Train, and watch the losses fall and the heads learn where to read and write."),
         icon=":material/model_training:",
     )
-    blank = curves.losses([], height).update_xaxes(visible=False).update_yaxes(visible=False)
-    st.plotly_chart(blank, key=f"{key}.losses", config={"staticPlot": True})
+    load_plotly(f"{key}.plotly")
 
 
 def pick_run(workspace: Workspace) -> Run | None:
@@ -105,10 +104,6 @@ def run_status(workspace: Workspace, run: Run, key: str) -> Progress:
     if progress.status == "paused" and progress.breakpoint and "query" in progress.breakpoint:
         _breakpoint(workspace, run, progress.breakpoint, key)
     return progress
-
-
-def chart(figure: go.Figure, key: str, name: str, image_format: str = "svg") -> None:
-    st.plotly_chart(figure, key=key, config=theme.export_config(name, image_format))
 
 
 def show_device(device: str, reason: Message) -> None:

@@ -36,7 +36,6 @@ def show_page(entries: Mapping[str, tuple[Message, str]]) -> None:
 
 def _pages(entries: Mapping[str, tuple[Message, str]]) -> list[st.Page]:
     files = {name: APP_FOLDER / "pages" / f"{name}.py" for name in entries}
-    files = {name: file for name, file in files.items() if file.exists()}
     first = next(iter(files))
     # Streamlit's default page has no address but "/". So that the first page also answers to
     # its name, a hidden twin takes over as the default whenever the address names a page.

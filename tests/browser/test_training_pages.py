@@ -19,6 +19,10 @@ def test_a_run_outlives_a_reload_and_can_be_paused_resumed_stopped_and_compared(
     page.get_by_role("button", name="Train").click()
     expect(page.get_by_text("Write weighting")).to_be_visible(**SLOW)
     page.reload()
+    plot = page.locator(".st-key-train-losses .js-plotly-plot").element_handle()
+    reached = plot.evaluate("plot => plot._fullData[0].x.at(-1)")
+    grown = f"plot => plot._fullData[0].x.at(-1) > {reached}"  # the same element: no blinking
+    page.wait_for_function(grown, arg=plot)
     page.get_by_role("button", name="Pause").click()
     expect(page.get_by_text("Paused", exact=True)).to_be_visible()
     run = Workspace(server_home / "own").run(re.search(r"run-\w+", page.url)[0])

@@ -1,0 +1,37 @@
+function library(src) {
+  window.ntmLabPlotly ??= window.Plotly ?? new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
+  });
+  return window.ntmLabPlotly;
+}
+
+function draw(plot) {
+  const { figure, config } = plot.wanted;
+  if (!figure || !plot.clientWidth || !window.Plotly) return;
+  const { data, layout } = JSON.parse(figure);
+  layout.width = plot.clientWidth;
+  layout.font = { ...layout.font, color: getComputedStyle(plot).color };
+  window.Plotly.react(plot, data, layout, { showSendToCloud: false, ...config });
+}
+
+function create(parent) {
+  const plot = parent.appendChild(document.createElement("div"));
+  plot.className = "ntm-chart";
+  // The colour changes with the theme, and the transition tells when.
+  plot.style.cssText = "width: 100%; color: var(--st-text-color); transition: color 1ms";
+  plot.ontransitionend = (event) => event.target === plot && draw(plot);
+  new ResizeObserver((_, observer) => {
+    if (plot.isConnected) return draw(plot);
+    observer.disconnect();
+    window.Plotly?.purge(plot);
+  }).observe(plot);
+  return plot;
+}
+
+export default function ({ parentElement, data }) {
+  const plot = parentElement.querySelector(".ntm-chart") ?? create(parentElement);
+  if (JSON.stringify(data) === JSON.stringify(plot.wanted)) return;
+  plot.wanted = data;
+  plot.style.height = `${data.height}px`;
+  Promise.resolve(library(data.library)).then(() => draw(plot));
+}

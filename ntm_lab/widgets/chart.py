@@ -1,0 +1,27 @@
+"""A Plotly figure that changes in place. Streamlit's own is rebuilt each time, and so it blinks."""
+
+from pathlib import Path
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from ntm_lab.server.assets import PLOTLY_PATH
+from viz import theme
+
+JS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+
+
+def chart(figure: go.Figure, key: str, name: str, image_format: str = "svg") -> None:
+    """Its camera button saves it as `name`."""
+    config = theme.export_config(name, image_format)
+    _mount(key, figure=figure.to_json(engine="json"), config=config, height=figure.layout.height)
+
+
+def load_plotly(key: str) -> None:
+    """Have the browser fetch the library now, so that a chart to come appears at once."""
+    _mount(key, height=0)
+
+
+def _mount(key: str, **data: object) -> None:
+    component = st.components.v2.component("ntm_lab_chart", js=JS, isolate_styles=False)
+    component(key=key, data={"library": PLOTLY_PATH, **data})
