@@ -173,8 +173,10 @@ def _recipe_fields(recipe: Recipe, key: str) -> dict[str, Any]:
     cells = [cell for _row in range(4) for cell in st.columns(3, gap="xsmall")]
     for cell, (name, label) in zip(cells, NUMBERS.items(), strict=False):
         usual: Any = reduce(getattr, name.split("."), recipe)
-        real = {"format": "%g", "step": usual / 2 or 0.1} if isinstance(usual, float) else {}
-        value = cell.number_input(str(label), value=usual, key=f"{key}.{name}", **KEPT | real)
+        look = dict(KEPT)
+        if isinstance(usual, float):
+            look.update(format="%g", step=usual / 2 or 0.1)
+        value = cell.number_input(str(label), value=usual, key=f"{key}.{name}", **look)
         changes |= {name: value} if value != usual else {}
     shift = cells[-1].selectbox(
         _("Shift"),
