@@ -100,7 +100,7 @@ LESSON = Lesson(
             Message(
                 "Graves, Wayne and Danihelka's machine seemed to choose each item's row by its "
                 "priority, and then to read the rows in order. They tested that by plotting the "
-                "row written against the priority. The Sorting tab does the same."
+                "row written against the priority. The plot here does the same."
             ),
             Message("What would that plot show for a machine that sorts their way?"),
             (Message("A sloping line"), Message("A flat line"), Message("A shapeless cloud")),
