@@ -10,11 +10,16 @@ FOLDER = Path(__file__).parent.parent / "sample_checkpoints"
 # Checks on more sequences, so that the weights kept are the best and not the luckiest.
 CAREFUL = "--set goal.sequences=2048 --set goal.every=2000"
 PLAIN = f"--architecture plain --set curriculum.start=3 --set batch_size=16 {CAREFUL}"
+# The recipe that most implementations use. Under the fast one, most seeds need no rules for 120.
+USUAL = (
+    "--set machine.units=100 --set machine.columns=20 --set batch_size=8 --set sparse_share=0 "
+    "--set optimiser.rate=0.01 --set optimiser.clip_at=1 --set training_rows=128"
+)
 
 SAMPLES = {
     "copy": "copy --updates 600",
-    "copy_by_content": "copy --rules copy_by_content --seed 4",
-    "copy_no_rules": "copy --rules none",
+    "copy_by_content": "copy --rules copy_by_content",
+    "copy_no_rules": f"copy --rules none {USUAL}",
     "copy_feedforward": "copy --rules copy_feedforward",
     "copy_lstm": f"copy {PLAIN} --updates 12000",
     "reverse": "reverse",

@@ -1,7 +1,1 @@
 """The web server around the pages: who may come in, and what starts with it."""
-
-import os
-
-# Read when torch loads. By default its idle threads spin, and beside two busy workers that makes
-# a page cost up to ten times the processor time.
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
