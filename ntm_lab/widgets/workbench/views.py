@@ -1,6 +1,5 @@
 """The tabs under the constraints. Only the open one is worked out, which keeps typing quick."""
 
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -9,6 +8,7 @@ from ntm_base.messages import Message, _
 from ntm_lab.rules.drafts import Draft
 from ntm_lab.rules.experiment import Experiment
 from ntm_lab.rules.report import Report
+from ntm_lab.widgets.chart import load_plotly
 from ntm_lab.widgets.errors import plain
 from ntm_lab.widgets.panel import Node
 from ntm_lab.widgets.patterns import error_patterns, link
@@ -16,7 +16,6 @@ from ntm_lab.widgets.workbench.lookup import goal_box, known_facts
 from ntm_lab.widgets.workbench.retraining import gradient_view, training_view
 from ntm_lab.widgets.workbench.verdicts import side_by_side
 from symbolic import Pattern
-from viz import theme
 
 HEIGHT = 340
 VIEWS = {
@@ -38,11 +37,7 @@ def views(draft: Draft, report: Report | None, machine: Machine, reference: str)
     view, tab = _tabs()
     with tab:
         _draw(view, draft, report, machine, reference)
-    if "rules.plotly" not in st.session_state:
-        # A run can be over before a browser has loaded Plotly, so an empty chart asks for it now.
-        st.session_state["rules.plotly"] = True
-        blank = go.Figure([], theme.layout(10, xaxis_visible=False, yaxis_visible=False))
-        st.plotly_chart(blank, height=10, config={"staticPlot": True})
+    load_plotly("rules.plotly")  # a run can be over before a browser has fetched it
 
 
 def _draw(view: str, draft: Draft, report: Report | None, machine: Machine, reference: str) -> None:
