@@ -1,0 +1,78 @@
+"""Make docs/tour.gif by using the app in Chromium: watch, change a rule, retrain, watch again."""
+
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, sync_playwright
+
+from ntm_lab.server.launch import running_server
+
+OUT = Path(__file__).parent.parent / "docs" / "tour.gif"
+STEPS = 16  # of the episode that the debugger opens on
+
+
+class Film:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.frames: list[Image.Image] = []
+        self.durations: list[int] = []
+
+    def shoot(self, milliseconds: int, after: int = 80) -> None:
+        self.page.wait_for_timeout(after)
+        self.frames.append(Image.open(io.BytesIO(self.page.screenshot())).convert("RGB"))
+        self.durations.append(milliseconds)
+
+    def save(self) -> None:
+        # One palette for all frames, so that only what changes is stored.
+        sheet = Image.new("RGB", (self.frames[0].width, 3 * self.frames[0].height))
+        for i, at in enumerate((STEPS, len(self.frames) // 2, -STEPS - 2)):
+            sheet.paste(self.frames[at], (0, i * self.frames[0].height))
+        palette = sheet.quantize(255, Image.Quantize.FASTOCTREE)
+        first, *rest = (f.quantize(palette=palette, dither=Image.Dither.NONE) for f in self.frames)
+        first.save(OUT, save_all=True, append_images=rest, duration=self.durations, loop=0)
+
+
+def step_through(film: Film) -> None:
+    film.page.wait_for_selector(".player[data-ready=true]")
+    film.shoot(700, after=1500)
+    for step in range(1, STEPS + 1):
+        film.page.keyboard.press("ArrowRight")
+        film.shoot(1200 if step == STEPS else 220)
+
+
+def turn_the_rule_and_retrain(film: Film) -> None:
+    page = film.page
+    page.get_by_role("link", name="Rules").first.click()
+    facts = page.get_by_label("facts.kfb")
+    at = facts.input_value().index("direction(1)") + len("direction(")
+    facts.evaluate("(area, at) => { area.focus(); area.setSelectionRange(at, at) }", at)
+    film.shoot(1500, after=8000)  # by when the workers are warm
+    page.keyboard.type("-")
+    film.shoot(2200, after=1500)
+    page.get_by_role("button", name="Retrain with these rules").click()
+    while not page.get_by_text("Solved:").count():
+        film.shoot(400, after=300)
+    film.shoot(2200, after=800)
+    page.get_by_role("link", name="Open in the debugger").first.click()
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
+        running_server(Path(home)) as server,
+        sync_playwright() as playwright,
+    ):
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        film = Film(browser.new_page(viewport={"width": 1366, "height": 768}, locale="en-GB"))
+        film.page.goto(server.url)
+        step_through(film)
+        turn_the_rule_and_retrain(film)
+        step_through(film)
+        film.save()
+
+
+if __name__ == "__main__":
+    main()
