@@ -33,7 +33,7 @@ TRAINED_ON = 200
 NOISE = 0.2
 COUNTING = re.compile("(多少|几)[个只人名本辆棵张支块件台朵箱页条盒瓶]")
 RULES = default_rules()
-NO_CONSTRAINTS = replace(RULES, rules=re.sub("(?m)^constraint.*", "", RULES.rules))
+NO_CONSTRAINTS = replace(RULES, rules=re.sub("(?m)^constraint.*(\\n .*)*", "", RULES.rules))
 RECIPES = {
     "control (λ = 0)": Recipe(lambda_int=0),
     "rules, scheduled": Recipe(),
@@ -115,9 +115,12 @@ def coverage(examples: list[Example], names: set[str]) -> float:
 
 def run(train: Path, dev: Path) -> None:
     knowledge, pool, one_step = knowledge_of(RULES), load(train, {1}), load(dev, {1})
-    counts, both = counting(one_step), load(dev, {1, 2})
-    print(f"{len(one_step)} one-step problems, {len(counts)} of them counting; {len(both)} in all")
-    print(f"with {len(counting(both))} counting.\n\n| Network | Measure | Each seed | Mean |")
+    random.Random(0).shuffle(pool)
+    # Few of the dev problems count things, so the half of the pool that is not drawn on joins them.
+    pool, unseen = pool[::2], pool[1::2]
+    counts, both = counting(one_step + unseen), load(dev, {1, 2})
+    print(f"{len(one_step)} one-step problems, {len(counts)} that count; {len(both)} in DEV,")
+    print(f"of which {len(counting(both))} count.\n\n| Network | Measure | Each seed | Mean |")
     print("|---|---|---|---|")
 
     def show(name: str, measures: dict[str, list[float]]) -> None:

@@ -99,11 +99,18 @@ def _from_fields(fields: Mapping[str, Any], place: Place) -> Problem:
     if not isinstance(text, str):
         return _bad(UserError('this row has no field "text" that holds a problem.', place))
     answer = next((str(fields[name]) for name in ANSWER_NAMES if name in fields), "")
-    if re.fullmatch(r"\s*-?\d+,(\d{1,2}|\d{4,})\s*|\s*-?0,\d+\s*", answer):
+    return Problem(text, _number(answer.strip()[:40]), place=place)
+
+
+def _number(answer: str) -> float | None:
+    """The one number in an answer such as 25%, 3/4 or 8辆. #DIV/0! and the like are none."""
+    if re.fullmatch(r"-?(\d+,(\d{1,2}|\d{4,})|0,\d+)", answer):
         answer = answer.replace(",", ".")  # a decimal comma, since it cannot mark thousands
+    if re.fullmatch(r"-?\d+(\.\d+)?[eE][-+]?\d\d?", answer):
+        return float(answer)
     # Math23K writes 1 2/3 as 1((2)/(3)).
-    numerals = find_numerals(re.sub(r"\(\((\d+)\)/\((\d+)\)\)", r" \1/\2", answer[:40]))
-    return Problem(text, numerals[0].value if len(numerals) == 1 else None, place=place)
+    numerals = find_numerals(re.sub(r"\(\((\d+)\)/\((\d+)\)\)", r" \1/\2", answer))
+    return numerals[0].value if len(numerals) == 1 and not answer.startswith("#") else None
 
 
 def _bad(error: UserError) -> Problem:

@@ -94,7 +94,8 @@ class WordsJob:
         )
         files = [folder / OWN] if (folder / OWN).exists() else []
         problems = [p for file in files for p in read_problems(file.read_bytes(), OWN)]
-        made = generate(settings.generated, 0, settings.languages)
+        # A solver that goes on gets other problems, or it would already know those held out.
+        made = generate(settings.generated, int(start is not None), settings.languages)
         try:
             own, generated = (examples_of(some, encoder, self._go_on) for some in (problems, made))
         except Interrupted:

@@ -58,6 +58,7 @@ def test_a_text_that_is_no_problem_is_refused_with_the_cause(text, said):
         ("a.json", '[{"text": "有3个，吃1个", "answer": "25%"}]'.encode()),
         ("math23k.json", '{\n "original_text": "有3个，吃1个",\n "ans": "((1)/(4))"\n}\n'.encode()),
         ("a.csv", "第一单元\n\n题目;答案\n有3个，吃1个;0.25\n".encode("gbk")),
+        ("a.csv", "text,answer\n有3个，吃1个,2.5E-01\n".encode("utf-16")),
         ("a.csv", "id;Text;Answer\n1;有3个，吃1个;0,25\n".encode()),
     ],
 )

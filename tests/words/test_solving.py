@@ -29,7 +29,7 @@ def solve(text, rules=RULES, rounding="nearest"):
 
 
 def without(start):
-    return replace(RULES, rules=re.sub(f"(?m)^{start}.*", "", RULES.rules))
+    return replace(RULES, rules=re.sub(f"(?m)^{start}.*(\\n .*)*", "", RULES.rules))
 
 
 def test_the_examples_have_the_answers_that_a_person_would_give():

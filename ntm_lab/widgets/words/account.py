@@ -59,7 +59,7 @@ def _tagged(account: Account) -> Node:
 
 def _result(account: Account) -> Node:
     answer = account.answer
-    flag = _("error flag up") if answer.error_flag else _("error flag down")
+    flag = _("error flag: yes") if answer.error_flag else _("error flag: no")
     return element(
         "div",
         element(

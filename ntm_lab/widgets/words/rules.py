@@ -52,8 +52,8 @@ def edit_rules(workspace: Workspace, checkpoint: Path, rounding: str) -> Solver:
         solver = open_solver(checkpoint, rule_set, rounding)
     except UserError as found:
         solver, error = open_solver(checkpoint, built_in, rounding), found
-    _editor(workspace, "solver", rule_set, "rules", error, 350)
-    _editor(workspace, "solver", rule_set, "facts", error, 205)
+    _editor(workspace, "solver", rule_set, "rules", error, 375)
+    _editor(workspace, "solver", rule_set, "facts", error, 190)
     if error:
         if not error.place:
             show_error(error)

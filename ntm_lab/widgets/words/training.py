@@ -9,8 +9,9 @@ from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
 from ntm_lab.runs.words_job import START, WordsSettings
 from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.patterns import error_patterns
-from ntm_lab.widgets.runs import chart, run_status, watch
+from ntm_lab.widgets.runs import run_status, watch
 from ntm_lab.widgets.words.problems import FILE_TYPES, encoder_is_ready
 from viz import curves
 from wordmath.solver import Solver
