@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from ntm_base.messages import Message
 from ntm_base.settings import Settings
 
 MAX_ROWS = 4096
@@ -32,7 +33,7 @@ class MachineConfig(Settings):
     @model_validator(mode="after")
     def _reads_and_writes_or_neither(self) -> Self:
         if bool(self.read_heads) != bool(self.write_heads):
-            raise ValueError("a machine has both read and write heads, or neither")
+            raise ValueError(Message("a machine has both read and write heads, or neither"))
         return self
 
     @property

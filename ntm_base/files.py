@@ -1,5 +1,6 @@
 """Reading what users bring and writing what they keep."""
 
+import errno
 import os
 import uuid
 from pathlib import Path
@@ -7,9 +8,15 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
-from ntm_base.messages import Place, UserError
+from ntm_base.messages import Message, Place, UserError
 
 MEGABYTE = 2**20
+REASONS: dict[int | None, Message] = {  # the system says these only in English
+    errno.ENOENT: Message("No such file or directory"),
+    errno.EACCES: Message("Permission denied"),
+    errno.EISDIR: Message("Is a directory"),
+    errno.ENOSPC: Message("No space left on device"),
+}
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
@@ -18,9 +25,8 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
         check_size(Path(path).stat().st_size, limit, str(path))
         return Path(path).read_bytes()
     except OSError as error:
-        raise UserError(
-            "cannot read it: {reason}.", Place(str(path)), reason=error.strerror
-        ) from None
+        reason = REASONS.get(error.errno, error.strerror)
+        raise UserError("cannot read it: {reason}.", Place(str(path)), reason=reason) from None
 
 
 def check_size(size: int, limit: int, name: str) -> None:
@@ -53,9 +59,8 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise UserError(
-            "cannot save it: {reason}.", Place(path.name), reason=error.strerror
-        ) from None
+        reason = REASONS.get(error.errno, error.strerror)
+        raise UserError("cannot save it: {reason}.", Place(path.name), reason=reason) from None
 
 
 @retry(

@@ -5,7 +5,31 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ntm_base.messages import Place, UserError
+from ntm_base.messages import Message, Place, UserError
+
+# By pydantic's type of error, whose context fills the braces. Any other keeps its English.
+REASONS = {
+    "missing": Message("it is missing"),
+    "extra_forbidden": Message("there is no such setting"),
+    "literal_error": Message("it must be {expected}"),
+    "greater_than": Message("it must be more than {gt}"),
+    "greater_than_equal": Message("it must be at least {ge}"),
+    "less_than": Message("it must be less than {lt}"),
+    "less_than_equal": Message("it must be at most {le}"),
+    "too_short": Message("it needs at least {min_length} values"),
+    "too_long": Message("it may have at most {max_length} values"),
+    "string_too_long": Message("it may have at most {max_length} characters"),
+    "string_pattern_mismatch": Message("it must have the form {pattern}"),
+    "string_type": Message("it must be text"),
+    "model_type": Message("it must be a group of settings"),
+    **dict.fromkeys(("bool_type", "bool_parsing"), Message("it must be true or false")),
+    **dict.fromkeys(
+        ("int_type", "int_parsing", "int_from_float"), Message("it must be a whole number")
+    ),
+    **dict.fromkeys(
+        ("float_type", "float_parsing", "finite_number"), Message("it must be a finite number")
+    ),
+}
 
 
 class Settings(BaseModel):
@@ -19,8 +43,12 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             name = ".".join(map(str, first["loc"])) or cls.__name__
+            context = first.get("ctx", {})
+            reason = context.get("error", first["msg"])  # a validator's own words
+            if known := REASONS.get(first["type"]):
+                reason = Message(known.template, **context)
             raise UserError(
-                "the setting {name} is not valid: {reason}.", place, name=name, reason=first["msg"]
+                "the setting {name} is not valid: {reason}.", place, name=name, reason=reason
             ) from None
 
     def changed(self, changes: dict[str, Any]) -> Self:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
 from typing import Any
 
+from ntm_base.messages import Message
 from symbolic.limits import MAX_DIGITS, MAX_SIZE, too_large
 from symbolic.terms import INTEGER_TOLERANCE
 from symbolic.unknowns import Unknown, combine, holds_unknown, misused
@@ -33,7 +34,7 @@ def _power(base: Any, exponent: Any) -> Any:
         _at_most(min(exponent, MAX_SIZE) * math.log10(abs(base)), MAX_DIGITS)
     result = base**exponent
     if isinstance(result, complex):
-        raise ValueError("a negative number has no such root")
+        raise ValueError(Message("a negative number has no such root"))
     return result
 
 

@@ -115,7 +115,9 @@ def sentence(constraint: Constraint, config: MachineConfig, task: Task) -> str:
 def _during(phases: Sequence[str], statement: str, task: Task) -> str:
     if "" in phases or set(phases) >= set(task.phases):
         return _("At every step, {statement}.", statement=statement)
-    listed = _joined("and", [phase_words(phase) for phase in dict.fromkeys(phases)])
+    listed, *others = map(phase_words, dict.fromkeys(phases))
+    for other in others:  # Chinese joins nouns with another word than clauses
+        listed = _("{phases} and {phase}", phases=listed, phase=other)
     return _("During {phases}, {statement}.", phases=listed, statement=statement)
 
 

@@ -7,6 +7,7 @@ import streamlit as st
 from ntm_base.messages import Message, _
 from ntm_lab.widgets.panel import Node, element, meter, panel
 from symbolic import ErrorLog, Pattern
+from viz.reading.story import phase_name
 
 MAX_SHOWN = 60
 TREND_WIDTH, TREND_HEIGHT = 56, 16
@@ -33,7 +34,7 @@ def error_patterns(
         element("th", _("Pattern"), colspan=2),
         *(element("th", str(COLUMNS.get(name, name))) for name in columns),
         element("th.number", _("Times")),
-        element("th", _("Share")),
+        element("th", _("Rate")),
         element("th", _("Trend")) if trends else None,
         element("th", _("Example")),
     )
@@ -71,12 +72,17 @@ def _row(pattern: Pattern, columns: list[str], trends: bool, example: Node | Non
         "tr",
         element("td", element(f"span.tag.{pattern.kind}", str(pattern.title))),
         element("td", element("code", pattern.constraint or "")),
-        *(element("td", str(pattern.where.get(name) or "")) for name in columns),
+        *(element("td", _where(pattern, name)) for name in columns),
         element("td.number", flag, f"{pattern.count:,}"),
         element("td", meter(pattern.rate)),
         element("td", _trend(pattern), style="white-space: nowrap") if trends else None,
         element("td", example),
     )
+
+
+def _where(pattern: Pattern, name: str) -> str:
+    value = str(pattern.where.get(name) or "")
+    return phase_name(value) if name == "phase" else value
 
 
 def _trend(pattern: Pattern) -> Node | None:

@@ -20,7 +20,7 @@ from symbolic import Pattern
 HEIGHT = 340
 VIEWS = {
     "patterns": Message("Error patterns"),
-    "training": Message("Training"),
+    "training": Message("Progress"),
     "comparison": Message("With and without rules"),
     "gradients": Message("Gradients"),
     "facts": Message("Known facts"),
