@@ -1,10 +1,10 @@
 """The interface's languages, and their catalogues."""
 
-import io
 import locale
 import os
 from collections.abc import Iterable, Mapping
 from functools import cache
+from pathlib import Path
 
 from ntm_lab.paths import PACKAGE
 
@@ -26,18 +26,20 @@ def of_environment() -> str:
     return choose([(locale.getlocale()[0] or "").replace("Chinese", "zh")])
 
 
+def catalogue_file(language: str) -> Path:
+    return PACKAGE / "locale" / language / "LC_MESSAGES" / "messages.po"
+
+
 @cache
 def catalogue(language: str) -> Mapping[str, str]:
     """Translations by their English template."""
+    if language == "en":
+        return {}
     from babel.messages.pofile import read_po
 
-    files = sorted((PACKAGE / "locale" / language / "LC_MESSAGES").glob("*.po"))
-    return {
-        str(message.id): str(message.string)
-        for file in files
-        for message in read_po(io.BytesIO(file.read_bytes()))
-        if message.id and message.string and not message.fuzzy
-    }
+    with catalogue_file(language).open("rb") as file:
+        messages = read_po(file)
+    return {str(m.id): str(m.string) for m in messages if m.id and m.string and not m.fuzzy}
 
 
 def translate(template: str, language: str) -> str:
