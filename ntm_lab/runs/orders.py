@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from ntm import Task
 from ntm.card import RuleText, TaskName
 from ntm.recipe import Recipe
 from ntm_base.messages import Message, UserError
@@ -36,18 +35,24 @@ class Order:
     task: TaskName = field(default_factory=TaskName)
     preset: str = "fast"
     architecture: str | None = None  # by default the preset's
-    rules: RuleText | None = None  # by default the task's own, if the machine has heads
+    rules: RuleText | None = None  # by default `usual_rules`, if the machine has heads
     control: bool = False  # the same recipe, but the rules give no gradient
     changes: dict[str, Any] = field(default_factory=dict)  # to the recipe, by dotted name
     updates: int | None = None  # an exact count
     seed: int = 0
     device: str = "auto"
 
+    def usual_rules(self) -> RuleText | None:
+        """The shipped set for this task and architecture, or else for this task."""
+        for name in (f"{self.task.name}_{self.architecture}", self.task.name):
+            if name in library.shipped():
+                return rule_text(name, library.find(name))
+        return None
+
     def recipe(self) -> Recipe:
         """The preset, then the rule set's own settings, then the user's."""
-        task = find_task(self.task)
-        recipe = _pick(task.presets(), self.preset)
-        if rules := self.rules or default_rules(task):
+        recipe = _pick(find_task(self.task).presets(), self.preset)
+        if rules := self.rules or self.usual_rules():
             recipe = library.recipe_for(RuleSet(rules.facts, rules.rules), recipe)
         if self.architecture:
             recipe = recipe.changed(_pick(ARCHITECTURES, self.architecture)[1])
@@ -58,16 +63,17 @@ class Order:
 
     def settings(self, **others: Any) -> RunSettings:
         """`others` are further fields of `RunSettings`."""
-        recipe = self.recipe()
-        rules = self.rules or default_rules(find_task(self.task))
+        recipe, usual = self.recipe(), self.usual_rules()
+        rules = self.rules or usual
         if not recipe.machine.heads and (self.control or not self.rules):
             rules = None
         used = None if self.control else rules
         words = [self.task.name, self.architecture, None if self.preset == "fast" else self.preset]
-        words += [used.name if used else f"rules={NO_RULES}", f"#{self.seed}"]
+        if not used or used != usual:
+            words.append(f"rules={used.name if used else NO_RULES}")
         start = others.get("start_from")
         fields = {
-            "name": " ".join(dict.fromkeys(filter(None, words)))[:MAX_NAME],
+            "name": " ".join(filter(None, [*words, f"#{self.seed}"]))[:MAX_NAME],
             "task": self.task,
             "recipe": recipe,
             "rules": used,
@@ -98,10 +104,6 @@ class Order:
         for name, value in self.changes.items():
             words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
         return shlex.join(map(str, words))
-
-
-def default_rules(task: Task) -> RuleText | None:
-    return rule_text(task.name, library.find(task.name)) if task.name in library.shipped() else None
 
 
 def rule_text(name: str, rule_set: RuleSet) -> RuleText:

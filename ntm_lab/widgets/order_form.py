@@ -64,16 +64,13 @@ def pick_order(workspace: Workspace) -> Order:
         key=f"train.architecture.{controller}",
         **KEPT,
     )
+    order = Order(task_name, preset, None if architecture == controller else architecture)
     left, right = st.columns([3, 2])
     with left:
-        rules = _pick_rules(workspace, name, has_heads=architecture != "plain")
-    seed = right.number_input(_("Seed"), 0, 2**31, key="train.seed", **KEPT)
-    text = None
-    if rules != NO_RULES and not (rules == name and rules in shipped()):
-        rule_set = workspace.rule_set(rules)
-        text = RuleText(name=rules, facts=rule_set.facts, rules=rule_set.rules)
-    other = None if architecture == controller else architecture
-    return Order(task_name, preset, other, text, control=rules == NO_RULES, seed=seed)
+        order = _pick_rules(workspace, order)
+    if order.recipe().machine.controller != controller:  # the button wins over a `setting` fact
+        order = replace(order, architecture=architecture)
+    return replace(order, seed=right.number_input(_("Seed"), 0, 2**31, key="train.seed", **KEPT))
 
 
 def pick_details(workspace: Workspace, order: Order) -> tuple[Order, dict[str, Any]]:
@@ -146,25 +143,31 @@ def _own_task(workspace: Workspace) -> TaskName:
     return task
 
 
-def _pick_rules(workspace: Workspace, task: str, has_heads: bool) -> str:
-    """The task's own set first. Shipped sets for other tasks are left out, but for one's own."""
+def _pick_rules(workspace: Workspace, order: Order) -> Order:
+    """The usual set first. Shipped sets for other tasks are left out, but for one's own task."""
+    task, has_heads, usual = order.task.name, order.architecture != "plain", order.usual_rules()
+    first = [usual.name] if usual else []
+    built_in = shipped()
     fitting = [
         name
         for name in workspace.rule_sets()
-        if name not in shipped()
+        if name not in built_in
         or task == OWN_TASK
         or (task_for(workspace.rule_set(name)) or "copy") == task
     ]
-    names = [task] * (task in fitting) + [NO_RULES] + [name for name in fitting if name != task]
-    return st.selectbox(
+    chosen = st.selectbox(
         _("Rules"),
-        names if has_heads else [NO_RULES],
+        dict.fromkeys([*first, NO_RULES, *fitting]) if has_heads else [NO_RULES],
         format_func=lambda name: _("No rules (a control)") if name == NO_RULES else name,
-        key=f"train.rules.{task}.{has_heads}",
+        key=f"train.rules.{task}.{has_heads and first}",
         disabled=not has_heads,
         help=_("Rules say how the machine should work. They act in training only."),
         **KEPT,
     )
+    if chosen in (*first, NO_RULES):
+        return replace(order, control=chosen == NO_RULES)
+    rule_set = workspace.rule_set(chosen)
+    return replace(order, rules=RuleText(name=chosen, facts=rule_set.facts, rules=rule_set.rules))
 
 
 def _recipe_fields(recipe: Recipe, key: str) -> dict[str, Any]:
