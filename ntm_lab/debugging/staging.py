@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from ntm import Episode, Machine, Task
+from ntm.scoring import wrong_bits
 from ntm_base.messages import UserError, _
 from ntm_lab.debugging import tracing
 from ntm_lab.debugging.breakpoints import NO_RULES, Watch, split_breakpoints
@@ -63,12 +64,10 @@ class Subject:
         except UserError as error:
             problems.append(error)
             watch.rule_set = NO_RULES
-        if not moment.rows and tracing.rows_for(self.machine, self.episode) > lane.recording.rows:
+        rows = self.machine.config.rows
+        if not moment.rows and tracing.rows_for(self.machine, self.episode) > rows:
             problems.append(
-                UserError(
-                    "the input outruns the {rows} rows of memory. Raise Rows.",
-                    rows=lane.recording.rows,
-                )
+                UserError("the input outruns the {rows} rows of memory. Raise Rows.", rows=rows)
             )
         lanes, marks = [lane], []
         for text in split_breakpoints(moment.stop):
@@ -97,7 +96,13 @@ class Subject:
         story = tracing.run(machine, self.episode, rows if changed else full, interventions)
         altered = changed and (interventions or rows < own)
         original = tracing.run(machine, self.episode, full).recording if altered else None
-        return Lane(story, title, original, sorting=tracing.sorting_of(machine, self.task))
+        sorting = tracing.sorting_of(machine, self.task)
+        return Lane(story, title, original, sorting=sorting, ideal_wrong=self._ideal_wrong)
+
+    @cached_property
+    def _ideal_wrong(self) -> int | None:
+        ideal = self.task.best_possible(self.episode)
+        return None if ideal is None else int(wrong_bits(ideal.logit(), self.episode).sum())
 
     def _rival_lane(self, rival: Machine) -> Lane:
         if rival.card.task != self.machine.card.task:

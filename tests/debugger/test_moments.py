@@ -1,3 +1,4 @@
+from collections import Counter
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
@@ -69,6 +70,22 @@ def test_flipping_a_cell_of_a_recall_item_changes_that_cell_alone():
     episode = task.episode(3, 1, np.random.default_rng(0), query=1)
     flipped = task.lay_out(with_bit_flipped(episode, task, 6, 4)[None], query=1)
     assert (flipped.inputs != episode.inputs).nonzero().tolist() == [[0, 6, 4]]
+
+
+def test_only_a_machine_with_memory_can_run_out_of_it(stage):
+    assert stage(machine="copy_lstm", length=130).problems == []
+    assert "128 rows" in str(stage(machine="copy", length=130).problems[0])
+
+
+def test_an_uncertain_task_is_scored_beside_counting_what_followed_each_context(stage):
+    [lane] = stage(machine="ngrams").scene.lanes
+    bits = [lane.recording["input"][0, 0], *lane.recording["target"][:, 0]]
+    lead, wrong = Counter(), 0  # by how many the ones lead the zeros
+    for at in range(1, len(bits)):
+        context = tuple(bits[max(0, at - 5) : at])
+        wrong += (lead[context] > 0) != bits[at]
+        lead[context] += 2 * bits[at] - 1
+    assert lane.ideal_wrong == wrong
 
 
 def test_text_comes_back_as_text(stage):

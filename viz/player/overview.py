@@ -111,11 +111,13 @@ def _score(lane: Lane) -> dict[str, Any] | None:
     if lane.original:
         was = lane.original.wrong_bits
         text = _("{wrong} of {total} bits wrong (was {was})", was=was, **values)
+    elif lane.ideal_wrong is not None:
+        text = _("{wrong} of {total} bits wrong (ideal: {ideal})", ideal=lane.ideal_wrong, **values)
     elif wrong:
         text = _("{wrong} of {total} bits wrong", **values)
     else:
         text = _("all {total} bits right", **values)
-    return {"text": text, "good": not wrong}
+    return {"text": text, "good": wrong <= (lane.ideal_wrong or 0)}
 
 
 def _text(recording: Recording) -> dict[str, Any]:

@@ -25,6 +25,7 @@ class Lane:
     original: Recording | None = None  # the same run without the interventions
     broken: Mapping[str, Array] = field(default_factory=dict)  # [step] for each constraint
     sorting: SortFit | None = None
+    ideal_wrong: int | None = None  # bits, on a task where even the ideal predictor errs
 
     @property
     def recording(self) -> Recording:

@@ -14,7 +14,7 @@ export const timelineView = {
   backdropKey: ({ player, head }) => [player.span.start, player.span.count, head],
 
   backdrop(pen, panel) {
-    const { span, scene, labels } = panel.player;
+    const { span, labels } = panel.player;
     const area = { x: GUTTER, y: 2, w: pen.width - GUTTER - 16, h: pen.height - 20 };
     const w = area.w / span.count;
     const x = (step) => area.x + (step - span.start) * w;
@@ -31,10 +31,6 @@ export const timelineView = {
       y = box.y + box.h;
     }
     area.h = y - area.y;
-    const every = tickEvery(w, scene.steps > 999 ? 34 : 24);
-    for (let step = Math.ceil(span.start / every) * every; step < span.stop; step += every) {
-      pen.text(String(step), time.middle(step), y + 9, { size: 10, align: "center" });
-    }
     pen.text(labels.step, 0, y + 9);
     pen.region({ ...area, h: area.h + 16 }, span.count, 1, (i) => ({ step: span.start + i }));
     return plan;
@@ -47,6 +43,7 @@ export const timelineView = {
       if (row == null || !band?.visible(span.start, row)) continue;
       pen.frame({ ...band.cell(span.start, row), w: area.w }, look.ink, { opacity: 0.45 });
     }
+    drawTicks(pen, panel.player, plan);
     if (!span.holds(step)) return;
     const column = { ...area, x: time.x(step) - 0.5, w: Math.max(2, time.w) };
     pen.rect(column, look.accent, 0.09);
@@ -61,6 +58,16 @@ export const timelineView = {
     if (panel.showing("origins")) drawPaths(pen, panel, plan);
   },
 };
+
+/** The steps' numbers, but for those that the cursor's own would half cover. */
+function drawTicks(pen, { span, scene, step }, { time, area }) {
+  const room = scene.steps > 999 ? 34 : 24;
+  const every = tickEvery(time.w, room);
+  for (let tick = Math.ceil(span.start / every) * every; tick < span.stop; tick += every) {
+    if (Math.abs(tick - step) * time.w < room) continue;
+    pen.text(String(tick), time.middle(tick), area.y + area.h + 9, { size: 10, align: "center" });
+  }
+}
 
 function shareHeight(bands, height) {
   const flexible = bands
