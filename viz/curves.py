@@ -65,6 +65,7 @@ def gradient_sizes(points: Sequence[Mapping[str, Any]], height: int = 230) -> go
             cliponaxis=False,
         )
         for kind, name, colour in kinds
+        if parts
     ]
     return go.Figure(bars, theme.layout(height, yaxis=_axis(_("mean gradient norm"))))
 
@@ -171,7 +172,7 @@ def _line(x: ArrayLike, y: ArrayLike, colour: str, **look: Any) -> Line:
 
 
 def _axis(title: str, **look: Any) -> dict[str, Any]:
-    return {"title": {"text": title, "font": {"size": 13}}, "ticklabelstandoff": 4, **look}
+    return {"title": {"text": title}, "ticklabelstandoff": 4, **look}
 
 
 def _column(points: Points, key: str) -> np.ndarray:

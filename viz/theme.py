@@ -19,10 +19,6 @@ FONT = '"Source Sans", "Source Sans Pro", system-ui, "Noto Sans CJK SC", sans-se
 Scale = list[tuple[float, str]]
 
 
-def head_colour(head: str) -> str:
-    return READ if head.startswith("read") else WRITE
-
-
 def faded(colour: str, opacity: float) -> str:
     red, green, blue = bytes.fromhex(colour[1:])
     return f"rgba({red},{green},{blue},{opacity:g})"
@@ -33,14 +29,10 @@ def scale(colour: str) -> Scale:
     return [(0, faded(colour, 0.05)), (1, faded(colour, 1))]
 
 
-def signed_scale() -> Scale:
-    """For a range that is symmetric about 0."""
-    return [(0, faded(NEGATIVE, 1)), (0.5, faded(NEUTRAL, 0.05)), (1, faded(POSITIVE, 1))]
-
-
 def layout(height: int = 280, **changes: Any) -> dict[str, Any]:
     """A Plotly layout: `go.Figure(data, theme.layout(xaxis_title=…))`."""
-    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": {"standoff": 6}}
+    title = {"standoff": 6, "font": {"size": 13}}
+    axis = {"gridcolor": GRID, "zeroline": False, "automargin": True, "title": title}
     return {
         # A template of our own spares each figure the copying of Plotly's large default one.
         "template": {"layout": {"xaxis": axis, "yaxis": axis}},

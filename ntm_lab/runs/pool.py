@@ -15,7 +15,7 @@ import psutil
 from ntm_base.messages import UserError
 from ntm_lab.paths import PACKAGE
 from ntm_lab.runs.fair_queue import FairQueue
-from ntm_lab.runs.run import Run
+from ntm_lab.runs.run import ACTIVE, Run
 
 WORKERS_VARIABLE = "NTM_LAB_WORKERS"
 KEPT_WARM = 2  # more are started when runs are waiting
@@ -146,7 +146,7 @@ class Pool:
             self.workers[worker] = None
             ticket.crashes += not alive
             status = run.status
-            crashed = not alive and status in ("queued", "running")
+            crashed = not alive and status in ACTIVE
             if crashed and ticket.crashes > 1:
                 run.fail(UserError("its worker died, from too little memory or too much time."))
                 run.release()

@@ -22,6 +22,7 @@ from ntm_lab.runs.job import MAX_NAME, JobSettings, job_class
 
 FORMAT_VERSION = 1
 Status = Literal["queued", "running", "paused", "stopped", "interrupted", "done", "failed"]
+ACTIVE: tuple[Status, ...] = ("queued", "running")
 Request = Literal["paused", "stopped", "queued"]  # the status that a run is asked to take
 Point = dict[str, float]  # `update`, and values measured there
 
@@ -98,7 +99,7 @@ class Run:
         # The claim is read first: it is given up only after the last progress is written.
         claimed = self.claimed()
         progress = Progress.model_validate_json(self.read("progress.json") or "{}")
-        if not claimed and progress.status in ("queued", "running"):
+        if not claimed and progress.status in ACTIVE:
             progress.status = "interrupted"
         return progress
 
@@ -108,7 +109,7 @@ class Run:
 
     @property
     def active(self) -> bool:
-        return self.status in ("queued", "running")
+        return self.status in ACTIVE
 
     @property
     def result(self) -> dict[str, Any] | None:

@@ -7,7 +7,8 @@ function library(src) {
 
 function draw(plot) {
   const { figure, config } = plot.wanted;
-  if (!figure || !plot.clientWidth || !window.Plotly) return;
+  if (!plot.clientWidth || !window.Plotly) return;
+  if (!figure) return window.Plotly.purge(plot);
   const { data, layout } = JSON.parse(figure);
   layout.width = plot.clientWidth;
   layout.font = { ...layout.font, color: getComputedStyle(plot).color };
@@ -32,6 +33,7 @@ export default function ({ parentElement, data }) {
   const plot = parentElement.querySelector(".ntm-chart") ?? create(parentElement);
   if (JSON.stringify(data) === JSON.stringify(plot.wanted)) return;
   plot.wanted = data;
+  plot.dataset.note = data.note ?? "";
   plot.style.height = `${data.height}px`;
   Promise.resolve(library(data.library)).then(() => draw(plot));
 }

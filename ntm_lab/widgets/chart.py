@@ -5,6 +5,7 @@ from pathlib import Path
 import plotly.graph_objects as go
 import streamlit as st
 
+from ntm_base.messages import _
 from ntm_lab.server.assets import PLOTLY_PATH
 from viz import theme
 
@@ -12,9 +13,13 @@ JS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
 def chart(figure: go.Figure, key: str, name: str, image_format: str = "svg") -> None:
-    """Its camera button saves it as `name`."""
-    config = theme.export_config(name, image_format)
-    _mount(key, figure=figure.to_json(engine="json"), config=config, height=figure.layout.height)
+    """Its camera button saves it as `name`. Until it has data, a note keeps its place."""
+    if figure.data:
+        config = theme.export_config(name, image_format)
+        shown = {"figure": figure.to_json(engine="json"), "config": config}
+    else:
+        shown = {"note": _("Nothing measured yet")}
+    _mount(key, height=figure.layout.height, **shown)
 
 
 def load_plotly(key: str) -> None:

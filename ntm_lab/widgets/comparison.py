@@ -17,6 +17,7 @@ from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.machines import machine_labels
 from ntm_lab.widgets.runs import watch
+from ntm_lab.widgets.scores import score_charts
 from ntm_lab.widgets.sweeps import csv_button, runs_table
 from viz import curves
 
@@ -64,22 +65,10 @@ def compare_curves(workspace: Workspace, runs: Sequence[Run]) -> None:
 
 
 def _draw_curves(shown: dict[str, list[Run]], image_format: str) -> None:
-    progress = {name: [run.progress() for run in seeds] for name, seeds in shown.items()}
-    results = {name: [p.result for p in seeds if p.result] for name, seeds in progress.items()}
-    checks = {name: [p.checks for p in seeds] for name, seeds in progress.items()}
-    lengths = {name: [result["lengths"] for result in seeds] for name, seeds in results.items()}
-    trained = next((result["length"] for seeds in results.values() for result in seeds), None)
     for measure in curves.MEASURES:
-        left, right = st.columns(2)
-        with left:
-            name = f"learning_{measure}"
-            chart(curves.learning_curves(checks, measure, HEIGHT), name, name, image_format)
-        with right:
-            name = f"length_{measure}"
-            figure = curves.against_length(lengths, measure, HEIGHT, trained)
-            chart(figure, name, name, image_format)
+        score_charts(shown, HEIGHT, measure, image_format)
     note = _("A line is the median over seeds, and its band runs from the best seed to the worst.")
-    active = sum(p.status in ("queued", "running") for seeds in progress.values() for p in seeds)
+    active = sum(run.active for seeds in shown.values() for run in seeds)
     st.caption(_("{n} of these runs are still to finish.", n=active) if active else note)
 
 

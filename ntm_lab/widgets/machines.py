@@ -10,6 +10,7 @@ from ntm.importing import from_pytorch_ntm
 from ntm.storage import from_bytes
 from ntm_base.files import MEGABYTE
 from ntm_base.messages import _
+from ntm_lab.runs.orders import ARCHITECTURES
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import task_of
 from ntm_lab.widgets.errors import friendly
@@ -81,11 +82,24 @@ def _drop_down(
 def machine_labels(workspace: Workspace, current: str = DEFAULT) -> dict[str, str]:
     """A label for each reference. No two are alike, as a drop-down tells options by label."""
     names = workspace.machines(also=current.partition("@")[0])
-    labels = {ref: name if name == ref else f"{name} · {ref[-4:]}" for ref, name in names.items()}
+    labels = {  # only a sample is named by its reference
+        ref: f"{name} · {_kind(workspace.machine(ref)) if name == ref else ref[-4:]}"
+        for ref, name in names.items()
+    }
     run, _at, update = current.partition("@")
     if update:
         labels[current] = _("{run} at update {update}", run=labels.get(run, run), update=update)
     return labels
+
+
+def _kind(machine: Machine) -> str:
+    config = machine.config
+    if not config.heads:
+        return _("Plain LSTM, no memory")
+    architecture = ARCHITECTURES[config.controller][0]
+    if machine.card.rules:
+        return _("{architecture}, trained with rules", architecture=architecture)
+    return _("{architecture}, trained without rules", architecture=architecture)
 
 
 def _files(workspace: Workspace, reference: str, key: str) -> None:

@@ -51,7 +51,7 @@ def error_patterns(
         )
         st.download_button(
             "error\\_patterns.csv",
-            lambda: log.to_csv().encode("utf-8-sig"),
+            log.to_csv,
             "error_patterns.csv",
             "text/csv",
             key=f"{key}.download",

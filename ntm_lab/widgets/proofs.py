@@ -3,15 +3,11 @@
 from collections.abc import Iterator
 
 from ntm_base.messages import _
-from ntm_lab.widgets.panel import Node, element, panel
+from ntm_lab.widgets.panel import Node, element
 from symbolic import Step
 
 MAX_DEPTH = 12
 MAX_STEPS = 150
-
-
-def proof_tree(step: Step, key: str) -> None:
-    panel(proof_node(step), key=key)
 
 
 def proof_node(step: Step) -> Node:

@@ -12,6 +12,7 @@ from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.panel import Node
 from ntm_lab.widgets.patterns import error_patterns, link
 from ntm_lab.widgets.runs import show_device, watch
+from ntm_lab.widgets.scores import score_charts
 from symbolic import Pattern
 from viz import curves
 
@@ -33,23 +34,9 @@ def run_report(run: Run) -> None:
 
 
 def _scores(run: Run) -> None:
-    progress, name = run.progress(), run.name
-    result = progress.result or {}
-    left, right = st.columns(2)
-    with left:
-        # Where even the ideal predictor errs, the bits that it loses say more than wrong ones.
-        uncertain = run.settings.recipe.goal.excess_bits is not None
-        measure = "cross_entropy_bits" if uncertain else "wrong_bits"
-        learning = curves.learning_curves({name: [progress.checks]}, measure, HEIGHT)
-        chart(learning, "report.learning", "learning")
-    with right:
-        if result:
-            figure = curves.against_length(
-                {name: [result["lengths"]]}, measure, HEIGHT, result["length"]
-            )
-            chart(figure, "report.lengths", "against_length")
-        else:
-            st.caption(_("When the run ends, it is tested on longer sequences than it has seen."))
+    score_charts({run.name: [run]}, HEIGHT)
+    if run.active:
+        st.caption(_("When the run ends, it is tested on longer sequences than it has seen."))
 
 
 def run_patterns(run: Run) -> None:

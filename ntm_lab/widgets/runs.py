@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -9,7 +10,7 @@ import streamlit as st
 from ntm_base.messages import Message, UserError, _
 from ntm_lab.runs import limits, records
 from ntm_lab.runs.pool import pool
-from ntm_lab.runs.run import Progress, Run
+from ntm_lab.runs.run import ACTIVE, Progress, Run
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.chart import chart, load_plotly
 from ntm_lab.widgets.errors import friendly, plain, show_error
@@ -72,12 +73,14 @@ def no_run_yet(key: str) -> None:
 
 
 def pick_run(workspace: Workspace) -> Run | None:
-    """One of the machines' runs, bound to the URL parameter `run`. By default the newest."""
+    """One of the machines' runs, bound to the URL parameter `run`."""
     runs = {run.id: run for run in workspace.runs("machine")}
     if not runs:
         return None
     wished = st.query_params.get("run")
-    st.session_state["run.choice"] = wished if wished in runs else next(iter(runs))
+    st.session_state["run.choice"] = (
+        wished if wished in runs else _worth_showing([*runs.values()]).id
+    )
     chosen = st.selectbox(
         _("Run"),
         runs,
@@ -86,6 +89,13 @@ def pick_run(workspace: Workspace) -> Run | None:
         on_change=lambda: st.query_params.update(run=st.session_state["run.choice"]),
     )
     return runs[chosen]
+
+
+def _worth_showing(newest_first: Sequence[Run]) -> Run:
+    """The newest that has a curve. A sweep or a retraining is stood for by its first such run."""
+    batches = groupby(newest_first, lambda run: run.group or run.id)
+    runs = [run for _group, batch in batches for run in reversed(list(batch))]
+    return next((run for run in runs if run.progress().curves), runs[0])
 
 
 def run_status(workspace: Workspace, run: Run, key: str) -> Progress:
@@ -140,7 +150,7 @@ def _describe(run: Run, progress: Progress) -> str:
 
 
 def _buttons(workspace: Workspace, run: Run, progress: Progress, key: str) -> None:
-    if progress.status in ("queued", "running"):
+    if progress.status in ACTIVE:
         # Callbacks, since a refresh can overtake a click on a button that is only read.
         for request, label, icon in (
             ("paused", _("Pause"), ":material/pause:"),
@@ -183,7 +193,7 @@ def _probe(run: Run, progress: Progress, key: str, height: int) -> None:
     """Live while the run trains. Afterwards a slider goes back through its snapshots."""
     snapshots = progress.details.get("snapshots", [])
     picture, update = st.container(), None
-    if progress.status not in ("queued", "running") and len(snapshots) > 1:
+    if progress.status not in ACTIVE and len(snapshots) > 1:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(_("Go back to update"), width="content")
             update = st.select_slider(

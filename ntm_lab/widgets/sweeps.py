@@ -8,7 +8,7 @@ import streamlit as st
 from ntm_base.messages import _
 from ntm_lab.runs import cluster, sweeps
 from ntm_lab.runs.orders import Order
-from ntm_lab.runs.run import Run
+from ntm_lab.runs.run import ACTIVE, Run
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.runs import STATUSES, watch
@@ -51,7 +51,7 @@ def sweep_results(runs: Sequence[Run]) -> None:
 
     def draw() -> None:
         rows = sweeps.table(runs)
-        ended = sum(row["status"] not in ("queued", "running") for row in rows)
+        ended = sum(row["status"] not in ACTIVE for row in rows)
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             said = _("Sweep: {ended} of {total} runs have ended.", ended=ended, total=len(rows))
             st.text(said, width="stretch")

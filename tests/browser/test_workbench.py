@@ -56,6 +56,10 @@ def test_a_rule_is_built_explained_switched_off_and_saved_without_typing(page, d
     row.get_by_text("why").click()
     expect(row.locator("li code.bad").last).to_contain_text(">= 0.99")
 
+    with page.expect_download() as table:
+        page.get_by_role("button", name="error_patterns.csv").click()
+    assert table.value.path().read_text(encoding="utf-8-sig").startswith("kind,")
+
     row.get_by_role("switch").click()
     expect(row.get_by_role("switch")).not_to_be_checked()
     assert float(page.locator(".total").inner_text()) < 0.1

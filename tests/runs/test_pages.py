@@ -27,6 +27,10 @@ def labelled(widgets, label):
     return next(widget for widget in widgets if widget.label == label)
 
 
+def controller_and_rules(run):
+    return run.settings.recipe.machine.controller, run.settings.rules and run.settings.rules.name
+
+
 def test_the_form_s_choices_reach_the_run(open_page, workspace):
     app = open_page("train")
     app.selectbox("train.task").set_value("sort").run()
@@ -69,11 +73,36 @@ def test_an_impossible_size_gets_a_message_and_the_form_stays(open_page, workspa
 def test_one_press_sets_the_three_architectures_side_by_side(open_page, workspace):
     app = open_page("compare")
     labelled(app.button, "Train the three architectures").click().run()
-    shapes = {
-        (r.settings.recipe.machine.controller, bool(r.settings.rules)) for r in workspace.runs()
-    }
-    assert shapes == {("lstm", True), ("feedforward", True), ("lstm", False)}
+    shapes = {controller_and_rules(run) for run in workspace.runs()}
+    assert shapes == {("lstm", "copy"), ("feedforward", "copy_feedforward"), ("lstm", None)}
     assert len(app.multiselect[0].value) == 3
+
+
+def test_an_architecture_brings_its_own_rules_and_any_others_can_be_chosen(open_page, workspace):
+    app = open_page("train")
+    for architecture, rules, expected in (
+        ("feedforward", None, "copy_feedforward"),
+        ("feedforward", "copy", "copy"),
+        ("lstm", "copy_feedforward", "copy_feedforward"),
+    ):
+        labelled(app.button_group, "Architecture").set_value(architecture).run()
+        if rules:
+            labelled(app.selectbox, "Rules").set_value(rules).run()
+        labelled(app.button, "Train").click().run()
+        assert controller_and_rules(workspace.runs()[0]) == (architecture, expected)
+
+
+def test_the_page_opens_on_a_run_that_has_something_to_show(open_page, workspace, small, train):
+    first, *_waiting = [workspace.create(small(2, seed=s, group="retrain-1")) for s in range(3)]
+    train(first)
+    workspace.create(small())
+    assert open_page("train").selectbox("run.choice").value == first.id
+
+
+def test_the_picker_says_what_each_sample_is(open_page):
+    options = open_page("rules").selectbox("machine.choice").options
+    assert "copy_lstm · Plain LSTM, no memory" in options
+    assert "copy_no_rules · LSTM NTM, trained without rules" in options
 
 
 def test_the_switch_translates_the_page_at_once(monkeypatch):

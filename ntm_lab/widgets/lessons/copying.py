@@ -11,9 +11,10 @@ from ntm_base.messages import Message, _
 from ntm_lab.debugging.moment import Moment
 from ntm_lab.runs.orders import Order
 from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.lessons.frame import PLAYER_HEIGHT, Lesson, Link, Part
 from ntm_lab.widgets.player import player
-from ntm_lab.widgets.runs import chart, live_run
+from ntm_lab.widgets.runs import live_run
 from viz import curves, figures
 
 COPY = TASKS["copy"]

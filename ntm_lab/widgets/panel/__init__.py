@@ -42,6 +42,7 @@ def panel(*nodes: Node | None, key: str, on_action: Callable[[str], object] | No
         if on_action and (action := st.session_state[key].get("action")) is not None:
             on_action(action)
 
-    st.components.v2.component("ntm_lab_panel", html=HTML, css=CSS, js=JS)(
+    module = JS + "export default drawPanel;\n"
+    st.components.v2.component("ntm_lab_panel", html=HTML, css=CSS, js=module)(
         key=key, data=element("div.panel", *nodes), on_action_change=act
     )

@@ -27,7 +27,7 @@ function patch(target, node) {
   while (target.childNodes.length > node.children.length) target.lastChild.remove();
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+function drawPanel({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".panel");
   patch(root, data);
   root.onclick = (event) => {

@@ -14,11 +14,13 @@ from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import find_task
+from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.panel import Node, element, panel
 from ntm_lab.widgets.patterns import link
-from ntm_lab.widgets.runs import STATUSES, chart, watch
+from ntm_lab.widgets.runs import STATUSES, watch
+from ntm_lab.widgets.scores import score_charts
 from symbolic import RuleSet
-from viz import curves, figures
+from viz import figures
 
 HEIGHT = 240
 OUTCOMES = {
@@ -163,17 +165,7 @@ def _cell(run: Run, verdict: Verdict | None, length: int) -> Node:
 
 
 def _pictures(sides: Mapping[str, Sequence[Run]]) -> None:
-    progress = {name: [run.progress() for run in runs] for name, runs in sides.items()}
-    checks = {name: [p.checks for p in seeds] for name, seeds in progress.items()}
-    results = {name: [p.result for p in seeds if p.result] for name, seeds in progress.items()}
-    lengths = {name: [result["lengths"] for result in seeds] for name, seeds in results.items()}
-    trained = next((result["length"] for seeds in results.values() for result in seeds), None)
-    left, right = st.columns(2)
-    with left:
-        chart(curves.learning_curves(checks, height=HEIGHT), "sides.learning", "learning")
-    with right:
-        figure = curves.against_length(lengths, height=HEIGHT, trained=trained)
-        chart(figure, "sides.lengths", "against_length")
+    score_charts(sides, HEIGHT)
     for index, (column, (name, runs)) in enumerate(zip(st.columns(2), sides.items(), strict=True)):
         if runs and (probe := records.probe(runs[0])):
             with column:

@@ -18,7 +18,7 @@ OWN_CSS, OWN_JS = (
     Path(__file__).with_name(f"board.{kind}").read_text(encoding="utf-8") for kind in ("css", "js")
 )
 HTML = '<div class="tape" hidden></div>' + panel.HTML
-JS = panel.JS.replace("export default function", "function drawPanel") + OWN_JS
+JS = panel.JS + OWN_JS
 MAX_TEXT = 60
 
 

@@ -1,0 +1,37 @@
+"""Runs' scores as two charts side by side: through training, and against length."""
+
+from collections.abc import Mapping, Sequence
+
+import streamlit as st
+
+from ntm_lab.runs.run import Run
+from ntm_lab.widgets.chart import chart
+from viz import curves
+
+
+def score_charts(
+    groups: Mapping[str, Sequence[Run]],
+    height: int,
+    measure: str | None = None,
+    image_format: str = "svg",
+) -> None:
+    """A line for each group of seeds. `measure` is by default the one that suits their task."""
+    measure = measure or _telling_measure([run for runs in groups.values() for run in runs])
+    progress = {name: [run.progress() for run in runs] for name, runs in groups.items()}
+    checks = {name: [p.checks for p in seeds] for name, seeds in progress.items()}
+    results = {name: [p.result for p in seeds if p.result] for name, seeds in progress.items()}
+    lengths = {name: [result["lengths"] for result in seeds] for name, seeds in results.items()}
+    trained = next((result["length"] for seeds in results.values() for result in seeds), None)
+    figures = {
+        f"learning_{measure}": curves.learning_curves(checks, measure, height),
+        f"length_{measure}": curves.against_length(lengths, measure, height, trained),
+    }
+    for column, (name, figure) in zip(st.columns(2), figures.items(), strict=True):
+        with column:
+            chart(figure, name, name, image_format)
+
+
+def _telling_measure(runs: Sequence[Run]) -> str:
+    """Where even the ideal predictor errs, the bits that it loses say more than wrong ones."""
+    uncertain = any(run.settings.recipe.goal.excess_bits is not None for run in runs)
+    return "cross_entropy_bits" if uncertain else "wrong_bits"

@@ -1,0 +1,44 @@
+"""Names that users choose are never markup, nor a spreadsheet's formula."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from ntm_lab.runs import sweeps
+from ntm_lab.runs.orders import Order
+from ntm_lab.runs.workspace import Workspace
+from ntm_lab.widgets.errors import WORD_JOINER, plain
+from viz import curves
+from viz.player import Lane, Scene, to_html
+from viz.reading.story import Story
+from viz.recording import Recording
+
+MARKUP = "</title><b>bold</b>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [MARKUP, "*a* _b_ `c` ~~d~~", "![a](b.png)", "# 标题", "1. a", r"\*a\* &amp;", "<a@b.c>"],
+)
+def test_markdown_reads_escaped_text_as_that_very_text(text):
+    _opening, inline, _closing = MarkdownIt().enable("strikethrough").parse(plain(text))
+    [only] = inline.children
+    assert (only.type, only.content.replace(WORD_JOINER, "")) == ("text", text)
+
+
+def test_a_name_is_not_markup_in_a_figure_or_an_exported_page():
+    [line] = curves.learning_curves({MARKUP: [[{"update": 0, "wrong_bits": 1}]]}).data
+    _target, title = curves.answers(np.eye(2), {MARKUP: np.eye(2)}).layout.annotations
+    page = to_html(Scene([Lane(Story(Recording({"read0.weighting": np.eye(3)})), MARKUP)]))
+    for shown in (line.name, title.text, page):
+        assert MARKUP not in shown
+        assert "&lt;b&gt;bold" in shown
+
+
+def test_a_run_s_name_is_not_a_formula_in_the_table_of_runs():
+    run = Workspace.own().create(Order().settings(name="=1+1"))
+    [row] = csv.DictReader(io.StringIO(sweeps.to_csv(sweeps.table([run])).decode("utf-8-sig")))
+    assert row["name"] == "'=1+1"
