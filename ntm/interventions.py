@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ntm_base.messages import UserError
@@ -34,7 +35,7 @@ class Intervention:
         return step == self.step if self.once else step >= self.step
 
     def apply(self, quantity: Tensor) -> None:
-        quantity[:, *self._index] = torch.as_tensor(self.value).to(quantity)
+        quantity[:, *self._index] = torch.from_numpy(self._numbers).to(quantity)
 
     def check(self, shape: tuple[int, ...], steps: int) -> None:
         """Refuse what does not fit a quantity of this shape, in an episode of so many steps."""
@@ -45,20 +46,27 @@ class Intervention:
                 step=self.step,
                 last=steps - 1,
             )
-        if not np.all(np.abs(self.value) <= MAX_VALUE):
+        if not np.all(np.abs(self._numbers) <= MAX_VALUE):
             raise UserError(
                 "{name} can be set to numbers up to {limit:g} in size.",
                 name=self.name,
                 limit=MAX_VALUE,
             )
         try:
-            np.empty(shape)[(*self._index, ...)] = self.value
+            chosen = np.empty(shape)[(*self._index, ...)]
+            chosen[...] = self._numbers
         except (IndexError, ValueError):
+            chosen = np.empty(0)
+        if not chosen.size:
             raise UserError(
                 "{name} has the shape {shape}, which that value or part does not fit.",
                 name=self.name,
                 shape=list(shape),
-            ) from None
+            )
+
+    @property
+    def _numbers(self) -> NDArray[np.float64]:
+        return np.asarray(self.value, np.float64).copy()
 
     @property
     def _index(self) -> tuple[int | slice, ...]:

@@ -1,6 +1,10 @@
-"""The Neural Turing Machine of Graves, Wayne and Danihelka (2014), one step at a time."""
+"""The Neural Turing Machine of Graves, Wayne and Danihelka (2014), one step at a time.
+
+Read `Machine.step` first. The equations that it calls are in `addressing.py` and `memory.py`.
+"""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -13,7 +17,7 @@ from ntm.card import Card
 from ntm.config import MAX_ROWS, MachineConfig
 from ntm.controller import Controller
 from ntm.interventions import Intervention
-from ntm.trace import Recorder, Trace
+from ntm.trace import Recorder, Trace, as_inputs
 from ntm_base.messages import UserError
 
 # Every intermediate passes through a tap by name. A tap may record it, or hand back another.
@@ -31,6 +35,8 @@ class State(NamedTuple):
 
 
 class Machine(nn.Module):
+    """A controller with heads on a memory. It holds weights alone: state is passed in and out."""
+
     def __init__(self, config: MachineConfig, card: Card | None = None) -> None:
         super().__init__()
         self.config = config
@@ -55,12 +61,13 @@ class Machine(nn.Module):
 
     def step(self, x: Tensor, state: State, tap: Tap) -> State:
         """Take one input, [batch, channel]. The output, as logits, goes to the tap."""
+        # The controller sees the input, and what was read at the step before.
         seen = torch.cat([x, state.vector.flatten(1)], -1)
         hidden, cell = self.controller(seen, state.hidden, state.cell)
-        hidden = tap("hidden", hidden)
-        state = state._replace(hidden=hidden, cell=cell)
-        command = hidden[:, -1]
+        state = state._replace(hidden=tap("hidden", hidden), cell=cell)
+        command = state.hidden[:, -1]  # the top layer, [batch, unit]
 
+        # All heads address the memory as the last step left it, and reads come before writes.
         if self.config.read_heads:
             weighting = self.address(command, state, tap)
             reading, writing = weighting.tensor_split([self.config.read_heads], dim=1)
@@ -68,13 +75,14 @@ class Machine(nn.Module):
             erase, add = self.writes(command).unflatten(1, (writing.shape[1], -1)).chunk(2, -1)
             erase, add = tap("erase", erase.sigmoid()), tap("add", self.squash(add))
             written = tap("memory", memory.write(state.memory, writing, erase, add))
-            state = State(written, weighting, vector, hidden, cell)
+            state = state._replace(memory=written, weighting=weighting, vector=vector)
 
+        # The output has this step's read already, so an answer can come in the step that finds it.
         tap("logits", self.output(torch.cat([command, state.vector.flatten(1)], -1)))
         return state
 
     def address(self, command: Tensor, state: State, tap: Tap) -> Tensor:
-        """Figure 2 of the paper, for all heads at once."""
+        """Figure 2 of the paper, for all heads at once. The result is [batch, head, row]."""
         emitted = self.addresses(command).unflatten(1, (state.weighting.shape[1], -1))
         k, beta, g, s, gamma = emitted.split(self.address_sizes, -1)
         key = tap("key", self.squash(k))
@@ -147,22 +155,9 @@ class Machine(nn.Module):
         interventions: Sequence[Intervention] = (),
     ) -> Trace:
         """Run an episode for inspection: every named intermediate, as NumPy arrays."""
-        episode = self._as_inputs(inputs)
+        episode = as_inputs(inputs, self.config).to(self.output.weight)
         state = self.initial_state(len(episode), rows)
         recorder = Recorder(self.config, state._asdict(), episode.shape[1], keep, interventions)
-        for recorder.step, x in enumerate(episode.unbind(1)):
-            state = self.step(x, state, recorder.tap)
+        for number, x in enumerate(episode.unbind(1)):
+            state = self.step(x, state, partial(recorder.tap, number))
         return recorder.trace
-
-    def _as_inputs(self, inputs: ArrayLike | Tensor) -> Tensor:
-        like = self.output.weight
-        episode = torch.as_tensor(inputs, dtype=like.dtype, device=like.device)
-        if episode.ndim != 3 or episode.shape[2] != self.config.input_size or not episode.numel():
-            raise UserError(
-                "inputs must be [batch, step, {channels}], not {shape}.",
-                channels=self.config.input_size,
-                shape=list(episode.shape),
-            )
-        if not episode.isfinite().all():
-            raise UserError("the inputs hold NaN or infinity.")
-        return episode

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from ntm.config import MachineConfig
@@ -97,7 +97,6 @@ class Recorder:
                 size=size / 2**30,
                 limit=MAX_BYTES // 2**30,
             )
-        self.step = 0
         self.trace = Trace(
             {name: np.empty((batch, steps, *q.shape), np.float32) for name, q in kept.items()},
             {
@@ -115,19 +114,37 @@ class Recorder:
             intervention.check(quantity.shape, steps)
             self.edits.setdefault(quantity.tapped, []).append((quantity, intervention))
 
-    def tap(self, name: str, value: Tensor) -> Tensor:
+    def tap(self, step: int, name: str, value: Tensor) -> Tensor:
         if name == "logits":
             value = torch.sigmoid(value)
         for quantity, intervention in self.edits.get(name, ()):
-            if intervention.acts_at(self.step):
+            if intervention.acts_at(step):
                 value = value.clone()
                 intervention.apply(quantity.of(value))
         if name in self.records:
             numbers = value.cpu().numpy()
             for quantity, array in self.records[name]:
                 head = slice(None) if quantity.head is None else quantity.head
-                array[:, self.step] = numbers[:, head]
+                array[:, step] = numbers[:, head]
         return value
+
+
+def as_inputs(inputs: ArrayLike | Tensor, config: MachineConfig) -> Tensor:
+    """A caller's array, in any layout and precision, as [batch, step, channel]."""
+    episode = (
+        inputs
+        if isinstance(inputs, Tensor)
+        else torch.from_numpy(np.array(inputs, float, order="C"))
+    )
+    if episode.ndim != 3 or episode.shape[2] != config.input_size or not episode.numel():
+        raise UserError(
+            "inputs must be [batch, step, {channels}], not {shape}.",
+            channels=config.input_size,
+            shape=list(episode.shape),
+        )
+    if not episode.float().isfinite().all():
+        raise UserError("the inputs hold NaN or infinity.")
+    return episode
 
 
 def look_up(name: str, known: Mapping[str, Quantity]) -> Quantity:

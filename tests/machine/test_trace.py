@@ -112,6 +112,7 @@ def test_with_gamma_forced_to_one_a_head_does_not_sharpen_and_the_other_still_do
         ({"inputs": np.zeros((500, 1000, 9)), "rows": 4096}, "would take"),
         ({"interventions": [Intervention("read0.shift", (1, 0))]}, "does not fit"),
         ({"interventions": [Intervention("memory", 0, part=6)]}, "does not fit"),
+        ({"interventions": [Intervention("memory", 0, part=(6, 9))]}, "does not fit"),
         ({"interventions": [Intervention("read0.gate", 0, step=6)]}, "steps are 0 to 5"),
         ({"interventions": [Intervention("read0.gate", float("nan"))]}, "numbers up to"),
     ],
@@ -124,3 +125,19 @@ def test_a_bad_request_is_refused_with_its_cause(arguments, cause):
 def test_learned_memory_cannot_be_resized():
     with pytest.raises(UserError, match="keeps its 6 rows"):
         small(initial="learned").trace(INPUTS, rows=7)
+
+
+def test_a_machine_starts_with_every_head_on_row_0_of_a_nearly_empty_memory():
+    initial = small().trace(INPUTS).initial
+    for head in ("read0", "write0"):
+        assert initial[f"{head}.weighting"].tolist() == [[1, 0, 0, 0, 0, 0]] * 3
+    assert_allclose(initial["memory"], 1e-6)
+
+
+def test_a_reversed_view_of_an_array_serves_as_well_as_its_copy():
+    def output(inputs, shift):
+        return small().trace(inputs, interventions=[Intervention("read0.shift", shift)])["output"]
+
+    inputs, shift = INPUTS[:, ::-1], np.eye(3)[0, ::-1]
+    expected = output(torch.tensor(inputs.copy()), torch.tensor([0, 0, 1]))
+    assert np.array_equal(output(inputs, shift), expected)
