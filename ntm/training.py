@@ -1,8 +1,9 @@
-"""Teaching a machine a task by a recipe: batches, curriculum, checks and the best weights."""
+"""Teaching a machine a task by a recipe: batches, checks and the best weights."""
 
-import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import astuple
+from functools import partial
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -14,16 +15,25 @@ from ntm.episode import Episode
 from ntm.kernels import fuse, warm_up
 from ntm.kernels.threads import torch_on_one_thread
 from ntm.machine import Machine
+from ntm.progress import Pace, meets, shortfall
 from ntm.recipe import Recipe
 from ntm.scoring import Score, evaluate
 from ntm.tasks import Task
+from ntm_base.schedule import Granularity
 from ntm_base.training import Group, Tensors, Trainer, Update
+
+
+class SymbolicLoss(Protocol):
+    def __call__(
+        self, episode: Episode, tensors: Tensors, /, *, granularity: Granularity
+    ) -> Tensor:
+        """The loss before λ, from the tapped tensors. `granularity` is the recipe's."""
 
 
 class Training:
     """Iterate over it to train `machine`. It ends when the recipe says so.
 
-    `symbolic_loss` is given each episode and the tapped tensors named in `keep`.
+    `keep` names the tapped tensors that `symbolic_loss` needs.
     """
 
     def __init__(
@@ -31,7 +41,7 @@ class Training:
         task: Task,
         recipe: Recipe,
         seed: int = 0,
-        symbolic_loss: Callable[[Episode, Tensors], Tensor] | None = None,
+        symbolic_loss: SymbolicLoss | None = None,
         keep: Collection[str] = (),
         start_from: Machine | None = None,
         device: str = "cpu",
@@ -43,9 +53,10 @@ class Training:
         if start_from is not None:
             self.machine.load_state_dict(start_from.state_dict())
         self.rows = None if self.machine.initial else recipe.training_rows
-        self.trainer = Trainer(self, recipe.optimiser, recipe.guidance, symbolic_loss)
-        self.longest = recipe.curriculum.start if recipe.curriculum else task.lengths[1]
-        self.running_loss = self.recent_loss = 1.0  # over some 20 updates, and some 3
+        granularity = recipe.guidance.granularity
+        loss = partial(symbolic_loss, granularity=granularity) if symbolic_loss else None
+        self.trainer = Trainer(self, recipe.optimiser, recipe.guidance, loss)
+        self.pace = Pace(recipe.curriculum, recipe.goal, task.lengths[1])
         self.finished = False  # by reaching the goal
         self.score: Score | None = None  # set by an update that ends with a check
         self.best: Score | None = None
@@ -78,7 +89,7 @@ class Training:
 
     @property
     def solved(self) -> bool:
-        return self.best is not None and self._meets_goal(self.best)
+        return self.best is not None and meets(self.best, self.recipe.goal)
 
     def best_machine(self) -> Machine:
         """A copy with the weights of the best check so far, so that a late spike costs nothing."""
@@ -89,9 +100,9 @@ class Training:
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs to go on exactly where this training is."""
-        progress = self.longest, self.running_loss, self.recent_loss, self.finished
+        pace = self.pace
         numbers = {
-            "progress": progress,
+            "progress": (pace.longest, pace.running_loss, pace.recent_loss, self.finished),
             "unread": [float(loss) for loss in self._unread],
             "best_score": astuple(self.best) if self.best else (),
         }
@@ -103,8 +114,9 @@ class Training:
 
     def restore(self, state: Tensors) -> None:
         self.trainer.restore(state)
-        longest, self.running_loss, self.recent_loss, finished = state["progress"].tolist()
-        self.longest, self.finished = int(longest), bool(finished) and self.recipe.goal.stop
+        pace = self.pace
+        longest, pace.running_loss, pace.recent_loss, finished = state["progress"].tolist()
+        pace.longest, self.finished = int(longest), bool(finished) and self.recipe.goal.stop
         self._unread = list(state["unread"].to(self.best_weights))
         self.best = Score(*state["best_score"].tolist()) if len(state["best_score"]) else None
         self.best_weights.copy_(state["best_weights"])
@@ -125,8 +137,8 @@ class Training:
 
     def batch(self, update: int) -> Episode:
         rng = np.random.default_rng([self.seed, 2, update])
-        low, high = self.task.lengths
-        length = int(rng.integers(min(low, self.longest), min(high, self.longest) + 1))
+        low, high = (min(limit, self.pace.longest) for limit in self.task.lengths)
+        length = int(rng.integers(low, high + 1))
         task, size = self.task, self.recipe.batch_size
         if self.recipe.sparse_share:
             items = task.draw_items(length, size, rng)
@@ -151,26 +163,13 @@ class Training:
             return Machine(self.recipe.machine)
 
     def _follow_losses(self) -> None:
-        curriculum, unread, self._unread = self.recipe.curriculum, self._unread, []
-        if curriculum is None and self.recipe.goal.settle_below is None:
-            return
-        longest = self.longest
-        for loss in torch.stack(unread).nan_to_num(1.0, 1.0).tolist():
-            self.recent_loss += 0.3 * (loss - self.recent_loss)
-            if curriculum and self.longest == longest < self.task.lengths[1]:
-                self.running_loss += 0.05 * (loss - self.running_loss)
-                if self.running_loss < curriculum.grow_below:
-                    self.longest += 1
-                    self.running_loss = 1.5 * curriculum.grow_below  # the new length must earn it
-
-    @property
-    def _settled(self) -> bool:
-        below = self.recipe.goal.settle_below
-        return below is None or (self.recent_loss < below and self.longest >= self.task.lengths[1])
+        unread, self._unread = self._unread, []
+        if self.pace.needs_losses:  # reading them waits for the device
+            self.pace.follow(torch.stack(unread).nan_to_num(1.0, 1.0).tolist())
 
     def _check_is_due(self) -> bool:
         goal, done = self.recipe.goal, self.trainer.done
-        early = goal.stop and goal.settle_below is not None and self._settled
+        early = goal.stop and goal.settle_below is not None and self.pace.settled
         return early or done % goal.every == 0 or done == self.recipe.optimiser.updates
 
     def _check(self, update: int) -> Score:
@@ -182,21 +181,10 @@ class Training:
             seed=self.seed + update,
             run=lambda episode: self.run(episode.inputs, None, ("logits",))["logits"],
         )
-        if self.best is None or self._shortfall(score) <= self._shortfall(self.best):
+        if self.best is None or shortfall(score, goal) <= shortfall(self.best, goal):
             self.best = score
             self.best_weights.copy_(self.trainer.weights)
-        if self._settled:
-            self.finished = goal.stop and self._meets_goal(score)
-            self.recent_loss = 1.0  # the next early check must be earned again
+        if self.pace.settled:
+            self.finished = goal.stop and meets(score, goal)
+            self.pace.recent_loss = 1.0  # the next early check must be earned again
         return score
-
-    def _meets_goal(self, score: Score) -> bool:
-        goal = self.recipe.goal
-        limit = goal.wrong_bits if goal.excess_bits is None else goal.excess_bits
-        return self._shortfall(score)[0] <= limit
-
-    def _shortfall(self, score: Score) -> tuple[float, ...]:
-        excess = score.cross_entropy_bits - score.optimal_bits
-        if not math.isfinite(excess):
-            return (math.inf,)
-        return (score.wrong_bits, excess) if self.recipe.goal.excess_bits is None else (excess,)

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from ntm_base.settings import Settings
 
+Granularity = Literal["per_sample", "per_batch"]
+
 
 class Optimiser(Settings):
     method: Literal["adam", "rmsprop"] = "adam"
@@ -33,7 +35,7 @@ class Guidance(Settings):
 
     weight: float = Field(0.3, ge=0, le=1000)  # λ
     ramp: Ramp | None = None
-    granularity: Literal["per_sample", "per_batch"] = "per_sample"
+    granularity: Granularity = "per_sample"
     flow: str = "everywhere"  # or the one parameter group that the symbolic gradient may reach
 
     def weight_at(self, update: int) -> float:

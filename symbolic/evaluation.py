@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ntm_base.schedule import Granularity
 from symbolic.proofs import Constraint, Proof, Step
 from symbolic.tensor_terms import Evaluator, Rounding, Tensors, read
 from symbolic.terms import Leaf, Op, Term, is_condition, leaves_of, positive
 
-Granularity = Literal["per_sample", "per_batch"]
 Index = tuple[int, ...]
 FARTHEST = 1e20  # the distance where a formula overflows
 

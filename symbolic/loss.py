@@ -14,7 +14,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from symbolic.evaluation import Granularity, distance_and_mask, masked_mean, value_of
+from ntm_base.schedule import Granularity
+from symbolic.evaluation import distance_and_mask, masked_mean, value_of
 from symbolic.proofs import Constraint, Proof
 from symbolic.tensor_terms import TINY, Rounding, Tensors, batch_mean
 from symbolic.terms import Bound, Term, as_bounds, positive

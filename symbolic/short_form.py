@@ -187,7 +187,9 @@ def _starts_clause(tokens: Sequence[Token]) -> bool:
 
 def _is_stop(before: Sequence[Token]) -> bool:
     """Whether a dot after these tokens ends a clause, as against the dot of `machine.gate`."""
-    return not before or before[-1].kind != "name" or before[-1].text[0].isupper()
+    if not before or before[-1].kind != "name":
+        return True
+    return before[-1].text[0].isupper() and len(before) > 1  # first, it is a base: Family.son_of
 
 
 def _tokens(line: Line) -> Iterator[Token]:

@@ -30,7 +30,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Apply a rule set to a machine: each constraint's loss, and how often it is violated."""
-    from ntm_lab.rules.library import find
+    from ntm_lab.rules.library import find, recipe_for
 
     text = find(rule_set)
 
@@ -45,7 +45,8 @@ def check(
     warnings = [str(warning) for warning in guide.warnings]
     _warn(warnings)
     episode, tensors = sample(machine, guide.task, guide.keep_all, length, seed)
-    findings = guide.check(episode, tensors)
+    recipe = recipe_for(text, guide.task.presets()["fast"])
+    findings = guide.check(episode, tensors, recipe.guidance.granularity)
     loss = sum((finding.loss for finding in findings), 0.0)
     if as_json:
         rows = [

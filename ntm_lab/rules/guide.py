@@ -15,19 +15,12 @@ from ntm.episode import INPUT
 from ntm.scoring import wrong_bits
 from ntm.trace import quantities
 from ntm_base.messages import UserError
+from ntm_base.schedule import Granularity
 from ntm_base.training import Tensors
 from ntm_lab.rules.facts import MachineTensors, machine_model, tapped_for
 from symbolic import Constraint, ErrorLog, Program, Proof, RuleSet, Step
 from symbolic.error_log import Kind
-from symbolic.evaluation import (
-    Finding,
-    Granularity,
-    Outcome,
-    assess,
-    evaluate,
-    explain,
-    where_masks_hold,
-)
+from symbolic.evaluation import Finding, Outcome, assess, evaluate, explain, where_masks_hold
 from symbolic.loss import Loss
 from symbolic.program import MAX_WARNINGS
 

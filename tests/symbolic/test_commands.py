@@ -73,3 +73,18 @@ def test_a_bad_goal_or_file_ends_prove_with_status_2(run, tmp_path, arguments, w
     RuleSet("direction(1)").write(tmp_path)
     status, output, errors = run(f"ntm-lab rules prove {arguments}")
     assert (status, output) == (2, "") and words in errors
+
+
+def test_a_files_stem_may_begin_with_a_capital(run, tmp_path):
+    (tmp_path / "Family.kfb").write_text("son_of(Bruce, Thomas)", encoding="utf-8")
+    _, output, _ = run("ntm-lab rules prove 'Family.son_of(Bruce, $x)' Family.kfb --json")
+    assert json.loads(output) == {"solutions": [{"x": "Thomas"}]}
+
+
+def test_check_lets_errors_cancel_if_the_rule_set_asks_for_per_batch(run, checkpoint, tmp_path):
+    def loss(facts):
+        RuleSet(facts, "constraint T <= 0.9 :- target(output, 0, T).").write(tmp_path / "mine")
+        return json.loads(run(f"ntm-lab rules check mine {checkpoint} --json")[1])["loss"]
+
+    assert loss("") == pytest.approx(0.1 / 2, abs=0.01)  # half of the bits are 1
+    assert loss('setting("guidance.granularity", per_batch)') < 0.005

@@ -127,7 +127,7 @@ def test_an_update_between_checks_never_waits_for_the_device(pretend_gpu):
 
 
 def test_the_stand_in_refuses_a_loss_that_a_graph_could_not_hold(pretend_gpu):
-    def loss(_episode, tensors):
+    def loss(_episode, tensors, granularity):
         return tensors["gate"].sum() * tensors["gate"].max().item()
 
     with pytest.raises(AssertionError, match="waits for the device"):
@@ -137,7 +137,7 @@ def test_the_stand_in_refuses_a_loss_that_a_graph_could_not_hold(pretend_gpu):
 def test_the_curriculum_follows_losses_that_are_read_late(pretend_gpu, monkeypatch):
     monkeypatch.setattr(graphs, "READ_EVERY", 3)
     run = training("copy", "cpu:0", {"curriculum": {"start": 1, "grow_below": 5}})
-    assert [run.longest for _ in run] == [1, 1, 2, 2, 2, 2, 2]
+    assert [run.pace.longest for _ in run] == [1, 1, 2, 2, 2, 2, 2]
 
 
 def test_the_step_is_compiled_once_for_all_lengths_and_equals_the_plain_one():

@@ -23,7 +23,7 @@ SMALL = {
 }
 
 
-def shut_gates(_episode, tensors):
+def shut_gates(_episode, tensors, granularity):
     return tensors["gate"].mean()
 
 
@@ -141,3 +141,11 @@ def test_the_fast_preset_learns_to_copy_120_items_even_blank_ones(rules):
     answers = run.best_machine().trace(COPY.lay_out(items).inputs, keep=["output"])["output"]
     assert run.solved
     assert np.array_equal(answers[:, 121:].round(), items)
+
+
+def test_the_recipes_granularity_reaches_the_symbolic_loss():
+    def loss(_episode, _tensors, granularity):
+        return torch.tensor(float(granularity == "per_batch"))
+
+    recipe = COPY.recipe(SMALL | {"guidance.granularity": "per_batch"})
+    assert next(iter(Training(COPY, recipe, 0, loss))).symbolic_loss == 1

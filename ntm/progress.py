@@ -1,0 +1,50 @@
+"""How far a training has come: by its task losses, and by its scores against the goal."""
+
+import math
+from collections.abc import Iterable
+
+from ntm.recipe import Curriculum, Goal
+from ntm.scoring import Score
+
+
+class Pace:
+    """Follows the task losses, to say how long a sequence may be and when a check is worthwhile."""
+
+    def __init__(self, curriculum: Curriculum | None, goal: Goal, full_length: int) -> None:
+        self.curriculum, self.goal, self.full_length = curriculum, goal, full_length
+        self.longest = curriculum.start if curriculum else full_length
+        self.running_loss = 1.0  # over some 20 updates
+        self.recent_loss = 1.0  # over some 3
+
+    @property
+    def needs_losses(self) -> bool:
+        return self.curriculum is not None or self.goal.settle_below is not None
+
+    @property
+    def settled(self) -> bool:
+        below = self.goal.settle_below
+        return below is None or (self.recent_loss < below and self.longest >= self.full_length)
+
+    def follow(self, losses: Iterable[float]) -> None:
+        """Take the losses of the last updates. They earn one more item at most."""
+        curriculum, longest = self.curriculum, self.longest
+        for loss in losses:
+            self.recent_loss += 0.3 * (loss - self.recent_loss)
+            if curriculum and self.longest == longest < self.full_length:
+                self.running_loss += 0.05 * (loss - self.running_loss)
+                if self.running_loss < curriculum.grow_below:
+                    self.longest += 1
+                    self.running_loss = 1.5 * curriculum.grow_below  # the new length must earn it
+
+
+def shortfall(score: Score, goal: Goal) -> tuple[float, ...]:
+    """The goal's own measure, then what breaks a tie. Less is better."""
+    excess = score.cross_entropy_bits - score.optimal_bits
+    if not math.isfinite(excess):
+        return (math.inf,)
+    return (score.wrong_bits, excess) if goal.excess_bits is None else (excess,)
+
+
+def meets(score: Score, goal: Goal) -> bool:
+    limit = goal.wrong_bits if goal.excess_bits is None else goal.excess_bits
+    return shortfall(score, goal)[0] <= limit
