@@ -49,16 +49,26 @@ class RuleSet:
         fact = f"off({literal(constraint)})"
         places = [place for args, place in self.stated("off") if args == (constraint,)]
         if not on:
-            gap = "\n" if self.facts and not self.facts.endswith("\n") else ""
-            return self if places else replace(self, facts=f"{self.facts}{gap}{fact}\n")
-        texts = {file: list(io.StringIO(text, newline="")) for file, text in self.files.items()}
-        for place in places:
-            lines, at = texts[place.file], (place.line or 1) - 1
-            try:
-                alone = parse(lines[at], RULES)
-            except UserError:
-                alone = None
-            if not alone or len(alone.facts) + len(alone.rules) != 1:
-                raise UserError("put {fact} on a line of its own.", place, fact=fact)
-            lines[at] = ""
-        return RuleSet(*("".join(lines) for lines in texts.values()))
+            return self if places else self.adding(fact)
+        rule_set = self
+        for place in reversed(places):
+            rule_set = rule_set.replacing(fact, place, "")
+        return rule_set
+
+    def adding(self, fact: str) -> "RuleSet":
+        gap = "\n" if self.facts and not self.facts.endswith("\n") else ""
+        return replace(self, facts=f"{self.facts}{gap}{fact}\n")
+
+    def replacing(self, fact: str, place: Place, new: str) -> "RuleSet":
+        """The rule set with `new`, which may be empty, for the line that `fact` has to itself."""
+        texts = self.files
+        lines, at = list(io.StringIO(texts[place.file], newline="")), (place.line or 1) - 1
+        try:
+            alone = parse(lines[at], RULES)
+        except UserError:
+            alone = None
+        if not alone or len(alone.facts) + len(alone.rules) != 1:
+            raise UserError("put {fact} on a line of its own.", place, fact=fact)
+        lines[at] = new and f"{new}\n"
+        texts[place.file] = "".join(lines)
+        return RuleSet(*texts.values())

@@ -66,15 +66,11 @@ def recipe_for(rule_set: RuleSet, recipe: Recipe) -> Recipe:
 
 def with_settings(rule_set: RuleSet, changes: Mapping[str, object]) -> RuleSet:
     """The rule set with these settings written into its facts. None takes one out."""
-    stated = settings_of(rule_set)
-    texts = {file: text.splitlines(keepends=True) for file, text in rule_set.files.items()}
-    added = ""
     for name, value in changes.items():
-        fact = "" if value is None else f"setting({json.dumps(name)}, {json.dumps(value)})\n"
-        if name in stated:
-            place = stated[name][1]
-            texts[place.file][(place.line or 1) - 1] = fact
-        else:
-            added += fact
-    facts, rules = ("".join(lines) for lines in texts.values())
-    return RuleSet(f"{facts.rstrip()}\n{added}".lstrip("\n"), rules)
+        start = f"setting({json.dumps(name)}, "
+        fact = "" if value is None else f"{start}{json.dumps(value)})"
+        if stated := settings_of(rule_set).get(name):
+            rule_set = rule_set.replacing(f"{start}…)", stated[1], fact)
+        elif fact:
+            rule_set = rule_set.adding(fact)
+    return rule_set

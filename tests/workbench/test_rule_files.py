@@ -94,3 +94,11 @@ def test_a_draft_outlives_its_object_and_leaves_the_saved_set_alone():
     assert line not in workspace.rule_set("copy").rules
     draft.discard()
     assert draft.read() == find("copy")
+
+
+def test_changing_a_setting_never_costs_another_fact():
+    change = {"guidance.weight": 1}
+    with pytest.raises(UserError, match=r"line 1: put setting.* on a line of its own"):
+        with_settings(RuleSet('a(1). setting("guidance.weight", 2).'), change)
+    changed = with_settings(RuleSet('# page\f\na(1)\nsetting("guidance.weight", 2)'), change)
+    assert changed.facts == '# page\f\na(1)\nsetting("guidance.weight", 1)\n'
