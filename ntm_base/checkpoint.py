@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 from torch import Tensor
 
-from ntm_base.files import MEGABYTE, check_size, read_bytes
+from ntm_base.files import MEGABYTE, check_size
 from ntm_base.messages import Place, UserError
 
 FORMAT_VERSION = 1
@@ -60,7 +59,3 @@ def check_finite(tensors: Mapping[str, Tensor], name: str) -> None:
     for key, tensor in tensors.items():
         if not tensor.float().isfinite().all():
             raise UserError("the weights {key} hold NaN or infinity.", Place(name), key=key)
-
-
-def read(kind: str, path: str | Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
-    return decode(kind, read_bytes(path, MAX_BYTES), str(path))

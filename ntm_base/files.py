@@ -50,7 +50,7 @@ def decode(data: bytes, name: str) -> str:
 def write_atomically(path: str | Path, data: bytes | str) -> None:
     """Replace the file in one move, so that a crash or a full disk leaves the old one whole."""
     path = Path(path)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -60,7 +60,9 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         reason = REASONS.get(error.errno, error.strerror)
-        raise UserError("cannot save it: {reason}.", Place(path.name), reason=reason) from None
+        raise UserError(
+            "cannot save it: {reason}.", Place(path.name or str(path)), reason=reason
+        ) from None
 
 
 @retry(

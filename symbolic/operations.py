@@ -9,7 +9,7 @@ from typing import Any
 
 from ntm_base.messages import Message
 from symbolic.limits import MAX_DIGITS, MAX_SIZE, too_large
-from symbolic.terms import INTEGER_TOLERANCE
+from symbolic.terms import COMPARISONS, INTEGER_TOLERANCE
 from symbolic.unknowns import Unknown, combine, holds_unknown, misused
 
 MAX_SET = 2000  # members; whole numbers that hash alike make a set quadratic
@@ -62,12 +62,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "//": operator.floordiv,
     "%": _remainder,
     "**": _power,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+    **COMPARISONS,
     "neg": operator.neg,
     "not": operator.not_,
     "abs": abs,

@@ -97,11 +97,6 @@ class Program:
         """The rules as read: each has a name, a head and premises (see `syntax.py`)."""
         return [rule for source in self.knowledge.sources for rule in source.rules]
 
-    @property
-    def predicates(self) -> dict[tuple[str, str], set[int]]:
-        """For each base and name that is defined, the numbers of arguments that it takes."""
-        return self.knowledge.arities
-
     @cached_property
     def translation(self) -> str:
         """The rules in PyKE's own syntax, forward rules first as it demands."""

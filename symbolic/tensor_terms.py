@@ -11,7 +11,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from symbolic.terms import INTEGER_TOLERANCE, Leaf, Op, Term, is_probability
+from symbolic.terms import COMPARISONS, INTEGER_TOLERANCE, Leaf, Op, Term, is_probability
 
 Tensors = Mapping[str, Tensor]
 Rounding = Literal["nearest", "floor", "ceil"]
@@ -26,12 +26,7 @@ OPERATIONS: dict[str, Callable[..., Tensor]] = {
     "%": operator.mod,
     "**": torch.pow,
     "neg": operator.neg,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
+    **COMPARISONS,
     "not": torch.logical_not,
     "if": torch.where,
     "abs": torch.abs,

@@ -1,12 +1,21 @@
 """Terms: arithmetic and logic over values that a model will supply later."""
 
-from collections.abc import Iterator, Mapping
+import operator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+COMPARISONS: dict[str, Callable[..., Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
-INFIX = {*OPPOSITE, "and", "or", "+", "-", "*", "/", "//", "%", "**"}
+INFIX = {*COMPARISONS, "and", "or", "+", "-", "*", "/", "//", "%", "**"}
 FLAT = {"round", "floor", "ceil", "//"}  # their gradient is 0 wherever it exists
 INTEGER_TOLERANCE = 1e-4
 
@@ -91,7 +100,7 @@ def is_condition(term: Any) -> bool:
     if isinstance(term, Op):
         if term.op == "if":
             return is_condition(term.args[1])
-        return term.op in (*OPPOSITE, "and", "or", "not", "integer")
+        return term.op in (*COMPARISONS, "and", "or", "not", "integer")
     return isinstance(term, bool)
 
 

@@ -1,5 +1,6 @@
 """What every task has in common. The default is to show items and ask for some of them back."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 import numpy as np
@@ -62,10 +63,13 @@ class Task:
                 high=MAX_STEPS // 2,
                 length=length,
             )
-        for name in options.keys() - self.options.keys():
-            raise UserError("the task {task} has no option {name}.", task=self.name, name=name)
+        self.check_options(options)
         items = self.draw_items(length, batch, rng)
         return self.lay_out(items, **(self.draw_options(length, batch, rng) | options))
+
+    def check_options(self, names: Iterable[str]) -> None:
+        for name in set(names) - self.options.keys():
+            raise UserError("the task {task} has no option {name}.", task=self.name, name=name)
 
     def best_possible(self, episode: Episode) -> Tensor | None:
         """The ideal predictor's probabilities, where even it cannot be sure of the targets."""

@@ -17,7 +17,7 @@ def evaluate(
     ] = None,
     rows: Annotated[int | None, typer.Option(help="Resize memory to so many rows.")] = None,
     repeats: Annotated[
-        int | None, typer.Option(help="For repeat copy.", show_default="1 to 10")
+        int | None, typer.Option(min=1, max=10_000, help="For repeat copy.", show_default="1 to 10")
     ] = None,
     sequences: Annotated[
         int | None,

@@ -34,7 +34,7 @@ def run(
     import ntm
     from ntm_base import tables
     from ntm_base.files import read_bytes, write_atomically
-    from ntm_base.messages import Place, UserError
+    from ntm_base.messages import Place, UserError, _
     from ntm_lab.debugging.items import items_from_file
     from ntm_lab.debugging.moment import Moment, spell_items
     from ntm_lab.debugging.staging import Subject
@@ -59,8 +59,7 @@ def run(
         data = read_bytes(table, tables.MAX_BYTES)
         items = spell_items(items_from_file(data, str(table), task), task.bits)
     options = {k: v for k, v in {"repeats": repeats, "query": query}.items() if v is not None}
-    for name in options.keys() - task.options.keys():
-        raise UserError("the task {task} has no option {name}.", task=task.name, name=name)
+    task.check_options(options)
     moment = Moment.checked(
         {"items": items, "text": text, "options": options, "set": ";".join(changes or ())}
     )
@@ -86,4 +85,5 @@ def run(
         report(result, as_json)
         return
     print(result["text"] if text else "\n".join("".join(map(str, bits)) for bits in answer))
-    typer.echo(f"{recording.wrong_bits} of {answer.size} bits wrong", err=True)
+    tally = _("{wrong} of {total} bits wrong", wrong=recording.wrong_bits, total=answer.size)
+    typer.echo(tally, err=True)

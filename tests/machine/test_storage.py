@@ -77,3 +77,9 @@ def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatc
     with pytest.raises(UserError, match="cannot save it"):
         ntm.save(MACHINE, path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == {path.name: b"old"}
+
+
+def test_saving_to_a_folder_is_refused(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UserError, match=r"^\.: cannot save it"):
+        ntm.save(MACHINE, ".")
