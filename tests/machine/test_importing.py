@@ -2,6 +2,7 @@
 
 import io
 import os
+import zipfile
 
 import pytest
 import torch
@@ -93,6 +94,8 @@ BAD_FILES = {
     "other than a state_dict": saved([1, 2]),
     "has no ntm.memory.mem_bias": saved({"weight": torch.zeros(1)}),
     "several pairs of heads": saved(WEIGHTS | {"ntm.heads.2.fc_read.bias": torch.zeros(1)}),
+    "NaN": saved(WEIGHTS | {"ntm.fc.bias": torch.full((8,), torch.nan)}),
+    "has 256.0 MB": saved({"one number, viewed many times": torch.zeros(1).expand(2**26)}),
     "do not fit": saved(WEIGHTS | {"ntm.heads.0.fc_read.bias": torch.zeros(1)}),
 }
 
@@ -101,3 +104,12 @@ BAD_FILES = {
 def test_a_file_that_cannot_be_imported_exactly_is_refused_with_the_cause(cause):
     with pytest.raises(UserError, match=cause):
         from_pytorch_ntm(BAD_FILES[cause], "x.model")
+
+
+def test_a_small_zip_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("ntm.importing.MAX_BYTES", 2**20)
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("data", bytes(2**21))
+    with pytest.raises(UserError, match="the limit is 1 MB"):
+        from_pytorch_ntm(file.getvalue(), "x.model")

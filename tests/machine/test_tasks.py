@@ -4,6 +4,7 @@ import torch
 
 from ntm import TASKS, Machine, MachineConfig, evaluate
 from ntm.episode import NONE, OUTPUT
+from ntm.scoring import cross_entropy_bits, wrong_bits
 
 A, B, C = [1, 0, 0, 0, 0, 0, 0, 1], [0, 1, 1, 0, 0, 0, 0, 0], [1] * 8
 
@@ -90,3 +91,10 @@ def test_a_machine_that_always_says_a_half_scores_chance():
     score = evaluate(machine, TASKS["copy"], length=10)
     assert score.cross_entropy_bits == pytest.approx(80, abs=1e-3)
     assert score.wrong_bits == pytest.approx(40, abs=1)
+
+
+def test_only_the_answer_steps_are_scored():
+    episode = lay_out("copy", [A, C])
+    all_ones = torch.full((1, 5, 8), 9.0)
+    assert wrong_bits(all_ones, episode).tolist() == [[0, 0, 0, 6, 0]]
+    assert not cross_entropy_bits(all_ones, episode)[:, :3].any()

@@ -1,5 +1,6 @@
 """Whatever a student types gives a result or a message with its line, and runs nothing."""
 
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -145,6 +146,8 @@ def test_what_has_no_sound_gradient_is_refused_at_its_line(rules, line, words):
         (rule("$ok = '{0.real}'.format(1)"), "format is not allowed"),
         (rule("$ok = (lambda: 1)()"), "is not allowed"),
         (rule("$ok = map(open, ('ran',), 'w')"), "open is not allowed"),
+        (rule("$ok = any(map(lambda x: x.format(1), ('{0.real}',)))"), "format is not allowed"),
+        (rule("$ok = max(('a',), key=lambda x: x.zfill(9))"), "zfill is not allowed"),
         ("constraint open(ran, w) == 1 :- gate(_, _, G).", "open is not allowed"),
     ],
 )
@@ -193,6 +196,22 @@ TOO_MUCH = {
 def test_endless_or_huge_work_ends_with_a_located_message(name):
     with ThreadPoolExecutor(1) as thread:  # where signals do not work
         assert thread.submit(refusal, TOO_MUCH[name]).result().startswith("rules.krb, line ")
+
+
+@pytest.mark.parametrize(
+    "text", ["('a' * 9999).join(('b',) * 999)", "('a' * 9999).replace('a', 'b' * 999)"]
+)
+def test_a_huge_string_is_refused_before_it_is_made(text):
+    tracemalloc.start()
+    try:
+        assert "too large" in refusal(rule(f"$ok = {text}"), seconds=5)
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000  # the string would take twice that
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_text_past_the_limit_is_refused_even_if_it_is_all_comment():
+    assert "the limit is 1,048,576" in refusal("#" * 2**20 + "\n")
 
 
 def test_a_stopped_search_leaves_the_program_fit_for_the_next():

@@ -19,7 +19,15 @@ def relation(name, column=None, **kind):
     return Relation(name, ("part", "value"), "", rows)
 
 
-MODEL = Model("m", [relation("p", probability=True), relation("x"), relation("y", (1, 0))])
+MODEL = Model(
+    "m",
+    [
+        relation("p", probability=True),
+        relation("x"),
+        relation("y", (1, 0)),
+        relation("n", differentiable=False),
+    ],
+)
 
 
 def constraints(rules, facts=""):
@@ -49,6 +57,7 @@ def one_step(p=0.5, x=0.0):
         ("X >= 8 and X >= 9", 0.3 + 1.3),
         ("X >= 8 or X >= 9", 0.3),
         ("not (X < 8 or X < 9)", 0.3 + 1.3),
+        ("not (X < 8 and X < 9)", 0.3),
         ("X in (5, 8)", 0.3),
         ("abs(X - 10) <= 1", 1.3),
         ("min(X, 3, P) >= max(1, P)", 0.8),
@@ -80,6 +89,25 @@ def test_the_loss_sums_weighted_means_over_proofs_and_an_empty_mask_costs_nothin
     a, b = assess(constraints(rules, "off(a)"), tensors)
     assert (a.loss, a.violation_rate, b.loss, b.violation_rate) == (0, 1, 1, 0.5)
     assert Loss(constraints(rules, "off(a)"))(tensors) == 1
+
+
+@pytest.mark.parametrize("condition", ["X <= 0", "X + 1 <= 1"])  # a plain bound, and a formula
+def test_a_weight_multiplies_its_constraints_loss(condition):
+    found = constraints(f"constraint a: {condition} :- x(early, X).", "weight(a, 0.25)")
+    assert Loss(found)(one_step(x=8.0)) == 2
+
+
+def test_a_step_where_a_formula_is_undefined_is_left_out_of_the_mean():
+    found = constraints("constraint 1 / X >= 3 :- x(early, X).")
+    tensors = {"x": tensor([[0.0, 0.5]]), "part": torch.zeros(1, 2)}
+    assert (Loss(found)(tensors), assess(found, tensors)[0].checked) == (3 - 2, 1)
+
+
+def test_a_fact_that_gives_no_gradient_is_a_fixed_target():
+    x, n = tensor([[1.0]], requires_grad=True), tensor([[5.0]], requires_grad=True)
+    found = constraints("constraint X >= N and N <= 0 :- x(early, X), n(early, N).")
+    Loss(found)({"x": x, "n": n, "part": torch.zeros(1, 1)}).backward()
+    assert (x.grad.item(), n.grad) == (-1, None)
 
 
 def test_a_fact_brings_its_mask_along_even_if_its_value_is_not_used():

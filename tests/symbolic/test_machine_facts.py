@@ -86,6 +86,14 @@ def test_no_gradient_goes_to_the_write_that_stored_the_due_item(machine):
     assert moved.nonzero().tolist() == [[4, 1], [5, 1], [6, 1]]
 
 
+def test_overwriting_is_blamed_on_the_later_write():
+    rules = "constraint P <= 0 :- overwrite(write0, delimiter, P)."
+    weighting = torch.full((1, 3, 4, 7), 1 / 7, requires_grad=True)
+    episode = SORT.lay_out(np.zeros((1, 1, 9), np.float32))
+    Guide(RuleSet("", rules), CONFIG, SORT).loss(episode, {"weighting": weighting}).backward()
+    assert weighting.grad.any(3)[0].nonzero().tolist() == [[1, 2]]  # the delimiter's step, write0
+
+
 def test_a_condition_holds_at_the_steps_where_any_of_its_proofs_does(machine):
     guide = Guide(RuleSet("limit(0.5)", "open(H) :- gate(H, _, G), limit(L), G > L."), CONFIG, SORT)
     condition = guide.condition("head(H, read), open(H), step_number(_, N), N mod 2 == 0.")

@@ -149,3 +149,19 @@ def test_the_recipes_granularity_reaches_the_symbolic_loss():
 
     recipe = COPY.recipe(SMALL | {"guidance.granularity": "per_batch"})
     assert next(iter(Training(COPY, recipe, 0, loss))).symbolic_loss == 1
+
+
+def test_the_task_loss_is_the_cross_entropy_of_the_mean_answer_bit():
+    run = training()
+    episode = run.batch(0)
+    answers = torch.from_numpy(run.machine.trace(episode.inputs)["output"])[episode.mask]
+    expected = torch.nn.functional.binary_cross_entropy(answers, episode.targets[episode.mask])
+    assert run.forward(episode)[0].item() == pytest.approx(expected.item(), abs=1e-5)
+
+
+def test_the_update_gate_is_the_part_of_the_lstm_that_lets_the_cell_change():
+    run = training()
+    run.trainer.weights.add_(-1000 * run.trainer.masks["update_gate"])
+    ones, zeros = torch.ones(1, 9 + 8), torch.zeros(1, 1, 12)
+    assert not run.machine.controller(ones, zeros, zeros)[1].any()  # nothing gets in
+    assert (run.machine.controller(ones, zeros, zeros + 1)[1] > 0).all()  # what is there stays
