@@ -9,7 +9,7 @@ from typing import Any
 from pyke.contexts import variable
 from pyke.pattern import pattern_literal
 
-from ntm_base.messages import Place, UserError
+from ntm_base.messages import Place, UserError, _
 from symbolic import checks
 from symbolic.constraints import check_on, prove_constraints
 from symbolic.derivation import Node, data, guards_of, leaves_in, steps, uses_in
@@ -176,7 +176,7 @@ class Program:
 
     def condition(self, text: str) -> tuple[Proof, ...]:
         """The ways in which a goal can hold. It is true wherever the term of any of them is."""
-        premises = self.read_goal(text, "condition")
+        premises = self.read_goal(text, _("condition"))
         place, found = premises[0].place, self.solutions(premises, MAX_PROOFS + 1)
         if len(found) > MAX_PROOFS:
             raise UserError("this holds in more than {limit:,} ways.", place, limit=MAX_PROOFS)
@@ -185,7 +185,8 @@ class Program:
             for way in found
         )
 
-    def read_goal(self, text: str, called: str = "goal") -> tuple[Premise, ...]:
+    def read_goal(self, text: str, called: str = "") -> tuple[Premise, ...]:
+        called = called or _("goal")
         place, knowledge = Place(called), self.knowledge
         tokens = clause_tokens(scan(text, called))
         # To PyKE, Bruce in family.son_of(Bruce, $x) is a value. To the short form it is a variable.
@@ -207,7 +208,7 @@ class Program:
     ) -> list[tuple[Any, ...]]:
         context = Context(self._prover.budget)
         with self._prover.query(), closing(self._prover.prove(premises, context)) as ways:
-            return [tuple(data(pattern, context) for pattern in patterns) for _ in ways]
+            return [tuple(data(pattern, context) for pattern in patterns) for _way in ways]
 
     def _solution(self, nodes: Sequence[Node], names: Sequence[str], context: Context) -> Solution:
         bindings = {name: data(variable(name), context) for name in names}
