@@ -10,7 +10,7 @@ from ntm_base.messages import UserError, _
 from ntm_lab.runs import sweeps
 from ntm_lab.runs.job import MAX_NAME
 from ntm_lab.runs.orders import ARCHITECTURES, Order
-from ntm_lab.runs.run import Run
+from ntm_lab.runs.run import ACTIVE, Run
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import task_names, task_of
 from ntm_lab.widgets.chart import chart
@@ -65,10 +65,13 @@ def compare_curves(workspace: Workspace, runs: Sequence[Run]) -> None:
 
 
 def _draw_curves(shown: dict[str, list[Run]], image_format: str) -> None:
+    statuses = [run.status for seeds in shown.values() for run in seeds]
+    active = sum(status in ACTIVE for status in statuses)
+    if short := len(statuses) - active - statuses.count("done"):
+        st.badge(_("{n} of these runs were cut short.", n=short), color="yellow")
     for measure in curves.MEASURES:
         score_charts(shown, HEIGHT, measure, image_format)
     note = _("A line is the median over seeds, and its band runs from the best seed to the worst.")
-    active = sum(run.active for seeds in shown.values() for run in seeds)
     st.caption(_("{n} of these runs are still to finish.", n=active) if active else note)
 
 

@@ -10,6 +10,7 @@ from ntm_lab.rules.experiment import Experiment, difference
 from ntm_lab.rules.library import find, shipped, with_settings
 from ntm_lab.rules.report import report_on
 from ntm_lab.runs.execute import execute
+from ntm_lab.runs.pool import Pool
 from ntm_lab.runs.workspace import Workspace
 from symbolic import RuleSet
 
@@ -71,6 +72,19 @@ def test_a_control_differs_only_in_having_no_rules_and_the_verdict_counts_both(r
         scratch.group
     ).run()
     assert "-stride(2)\n" in page.code[0].value
+
+
+def test_a_control_that_was_cut_short_is_no_evidence_and_can_be_resumed(retrain, monkeypatch):
+    [control] = retrain(find("copy")).controls
+    control.report(control.progress().model_copy(update={"status": "stopped"}))
+    page = open_page(view="comparison")
+    assert "No control has finished" in verdict(page)
+    assert r"\"With rules\"" in panels(page)  # the name of a line in a chart
+    assert r"\"Without\"" not in panels(page)
+    resumed = []
+    monkeypatch.setattr(Pool, "submit", lambda pool, run, seconds: resumed.append(run))
+    next(button for button in page.button if button.label == "Resume all").click().run()
+    assert resumed == [control]
 
 
 def test_the_difference_between_two_sets_is_the_lines_that_changed():

@@ -1,6 +1,6 @@
 """Whether the rules helped: an experiment beside its control, or beside an earlier one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import zip_longest
 from statistics import mean
 
@@ -11,7 +11,7 @@ from ntm_lab.debugging.moment import Moment
 from ntm_lab.rules.experiment import Experiment, difference
 from ntm_lab.rules.verdict import MAX_LENGTH, SEQUENCES, TOLERATED, Verdict, judge
 from ntm_lab.runs import records
-from ntm_lab.runs.run import Run
+from ntm_lab.runs.run import ACTIVE, Run
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import find_task
 from ntm_lab.widgets.chart import chart
@@ -65,30 +65,39 @@ def _say(workspace: Workspace, experiment: Experiment, length: int) -> None:
             st.progress(1 - active / total, finished)
             st.button(_("Stop all"), icon=":material/stop:", on_click=experiment.stop)
         return
-    if not ruled:
-        st.caption(_("No run has finished, so there is no verdict."))
-        return
-    counts = {
-        "right": sum(verdict.outcome == "right" for verdict in ruled),
-        "runs": len(ruled),
-        "controls_right": sum(verdict.outcome == "right" for verdict in controls),
-        "controls": len(controls),
-    }
-    text = _(
-        "{right} of {runs} right at length {length}; "
-        "without rules, {controls_right} of {controls}.",
-        length=length,
-        **counts,
-    )
-    means = [
-        f"{mean(v.wrong_bits for v in side):.3g}" if side else "–" for side in (ruled, controls)
-    ]
-    bits = _(
-        "Wrong bits per sequence: {ruled} against {control}.", ruled=means[0], control=means[1]
-    )
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        if ruled:
+            st.markdown(_summary(ruled, controls, length), width="stretch")
+        else:
+            st.caption(_("No run has finished, so there is no verdict."))
+        unfinished = [run for run in experiment.runs if run.status != "done"]
+        if unfinished and st.button(_("Resume all"), icon=":material/play_arrow:"):
+            for run in sorted(unfinished, key=lambda run: run.created):
+                workspace.resume(run)
+            st.rerun()
+
+
+def _summary(ruled: Collection[Verdict], controls: Collection[Verdict], length: int) -> str:
+    right, controls_right = (sum(v.outcome == "right" for v in side) for side in (ruled, controls))
+    counts = {"right": right, "runs": len(ruled), "length": length}
+    if controls:
+        text = _(
+            "{right} of {runs} right at length {length}; "
+            "without rules, {controls_right} of {controls}.",
+            controls_right=controls_right,
+            controls=len(controls),
+            **counts,
+        )
+        means = [f"{mean(v.wrong_bits for v in side):.3g}" for side in (ruled, controls)]
+        bits = _(
+            "Wrong bits per sequence: {ruled} against {control}.", ruled=means[0], control=means[1]
+        )
+    else:
+        text = _("{right} of {runs} right at length {length}.", **counts)
+        bits = _("No control has finished, so this does not show that the rules helped.")
     if full := sum(verdict.outcome == "rows" for verdict in ruled):
         bits += " " + _("With the rules, {n} ran out of memory rows.", n=full)
-    st.markdown(f"**{text}**  \n:gray[:small[{bits}]]")
+    return f"**{text}**  \n:gray[:small[{bits}]]"
 
 
 def _verdicts(
@@ -165,6 +174,9 @@ def _cell(run: Run, verdict: Verdict | None, length: int) -> Node:
 
 
 def _pictures(sides: Mapping[str, Sequence[Run]]) -> None:
+    """Without the runs that were cut short, which would make their side look worse."""
+    whole = ("done", *ACTIVE)
+    sides = {name: [run for run in runs if run.status in whole] for name, runs in sides.items()}
     score_charts(sides, HEIGHT)
     for index, (column, (name, runs)) in enumerate(zip(st.columns(2), sides.items(), strict=True)):
         if runs and (probe := records.probe(runs[0])):
