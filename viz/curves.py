@@ -22,7 +22,6 @@ MEASURES = {
 }
 CHANCE = {"wrong_bits": 0.5, "cross_entropy_bits": 1.0}  # for each bit of the answer
 FLOOR = 1e-5  # a logarithmic axis cannot show a loss of 0
-LOGARITHMIC = {"type": "log", "dtick": 1, "exponentformat": "power"}
 
 
 def losses(points: Points, height: int = 230) -> go.Figure:
@@ -39,7 +38,8 @@ def losses(points: Points, height: int = 230) -> go.Figure:
             mode = "lines" if len(known) > 1 else "markers"
             updates = _column(known, "update")
             lines.append(_line(updates, values.clip(FLOOR), colour, name=name, mode=mode))
-    axes = {"xaxis": _axis(_("update"), rangemode="tozero"), "yaxis": LOGARITHMIC}
+    shown = np.concatenate([line["y"] for line in lines] or [[1]])
+    axes = {"xaxis": _axis(_("update"), rangemode="tozero"), "yaxis": _logarithmic(shown)}
     return go.Figure(lines, theme.layout(height, showlegend=True, hovermode="x", **axes))
 
 
@@ -173,6 +173,14 @@ def _line(x: ArrayLike, y: ArrayLike, colour: str, **look: Any) -> Line:
 
 def _axis(title: str, **look: Any) -> dict[str, Any]:
     return {"title": {"text": title}, "ticklabelstandoff": 4, **look}
+
+
+def _logarithmic(values: np.ndarray) -> dict[str, Any]:
+    """An axis in powers of ten, unless the values span too few of them to read it by."""
+    span = values.max() / values.min()
+    if span > 100:
+        return {"type": "log", "dtick": 1, "exponentformat": "power"}
+    return {"type": "log", "dtick": "D2" if span > 5 else None, "tickformat": "~g"}
 
 
 def _column(points: Points, key: str) -> np.ndarray:

@@ -11,7 +11,10 @@ function draw(plot) {
   if (!figure) return window.Plotly.purge(plot);
   const { data, layout } = JSON.parse(figure);
   layout.width = plot.clientWidth;
-  layout.font = { ...layout.font, color: getComputedStyle(plot).color };
+  const style = getComputedStyle(plot);
+  layout.font = { ...layout.font, color: style.color };
+  // Opaque, or a figure saved from the dark theme would be pale text on white paper.
+  layout.paper_bgcolor = style.getPropertyValue("--st-background-color");
   window.Plotly.react(plot, data, layout, { showSendToCloud: false, ...config });
 }
 

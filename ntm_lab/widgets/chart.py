@@ -14,12 +14,16 @@ JS = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 def chart(figure: go.Figure, key: str, name: str, image_format: str = "svg") -> None:
     """Its camera button saves it as `name`. Until it has data, a note keeps its place."""
+    height = figure.layout.height
     if figure.data:
         config = theme.export_config(name, image_format)
-        shown = {"figure": figure.to_json(engine="json"), "config": config}
+        _mount(key, figure=figure.to_json(engine="json"), config=config, height=height)
     else:
-        shown = {"note": _("Nothing measured yet")}
-    _mount(key, height=figure.layout.height, **shown)
+        no_chart_yet(key, height)
+
+
+def no_chart_yet(key: str, height: int) -> None:
+    _mount(key, note=_("Nothing measured yet"), height=height)
 
 
 def load_plotly(key: str) -> None:

@@ -41,7 +41,8 @@ def pick_machine(
         _drop_down(
             workspace, key, label or _("Machine"), reference, label_visibility=label_visibility
         )
-        with st.popover(":material/folder_open:", help=_("Upload or download a machine")):
+        menu = st.popover(":material/folder_open:", help=_("Upload or download a machine"))
+        with menu.container(width=360):
             _files(workspace, reference, key)
     return reference, workspace.machine(reference)
 

@@ -43,7 +43,10 @@ def run_patterns(run: Run) -> None:
     def example(pattern: Pattern) -> Node:
         return link(_("Open"), "debugger?" + urlencode(pattern.example["query"]))
 
-    error_patterns(records.error_log(run), "report.patterns", example, HEIGHT - 40)
+    if run.progress().checks:
+        error_patterns(records.error_log(run), "report.patterns", example, HEIGHT - 40)
+    else:  # an empty log would read as a clean one
+        st.caption(_("Nothing measured yet"))
 
 
 def run_gradients(run: Run) -> None:

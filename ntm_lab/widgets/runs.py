@@ -12,7 +12,7 @@ from ntm_lab.runs import limits, records
 from ntm_lab.runs.pool import pool
 from ntm_lab.runs.run import ACTIVE, Progress, Run
 from ntm_lab.runs.workspace import Workspace
-from ntm_lab.widgets.chart import chart, load_plotly
+from ntm_lab.widgets.chart import chart, load_plotly, no_chart_yet
 from ntm_lab.widgets.errors import friendly, plain, show_error
 from viz import curves, figures
 
@@ -208,5 +208,7 @@ def _probe(run: Run, progress: Progress, key: str, height: int) -> None:
     with picture:
         if probe := records.probe(run, update):
             chart(figures.weightings(probe.read, probe.write, height), f"{key}.probe", "weightings")
-        elif not run.settings.recipe.machine.heads:
+        elif run.settings.recipe.machine.heads:
+            no_chart_yet(f"{key}.probe", height)
+        else:
             st.caption(_("A plain LSTM has no memory, so there are no weightings to show."))

@@ -20,6 +20,7 @@ def test_a_run_outlives_a_reload_and_can_be_paused_resumed_stopped_and_compared(
     expect(page.get_by_text("Write weighting")).to_be_visible(**SLOW)
     page.reload()
     plot = page.locator(".st-key-train-losses .js-plotly-plot").element_handle()
+    expect(page.locator(".st-key-train-losses .ytick").nth(1)).to_be_attached()
     reached = plot.evaluate("plot => plot._fullData[0].x.at(-1)")
     grown = f"plot => plot._fullData[0].x.at(-1) > {reached}"  # the same element: no blinking
     page.wait_for_function(grown, arg=plot)

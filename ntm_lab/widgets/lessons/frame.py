@@ -13,9 +13,6 @@ from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.errors import friendly
 
 PLAYER_HEIGHT = 590
-STYLE = (
-    "<style>.st-key-predict label p { font-size: 1rem; }</style>"  # a question is no small print
-)
 
 
 class Link(NamedTuple):
@@ -59,7 +56,8 @@ class Lesson:
 
 def columns() -> list[DeltaGenerator]:
     """For the text and for the picture."""
-    return st.columns([3, 7], gap="medium")
+    text, stage = st.columns([3, 7], gap="medium")
+    return [text.container(key="lesson_text"), stage]
 
 
 def show_lesson(workspace: Workspace, name: str, lesson: Lesson, following: str) -> None:
@@ -89,7 +87,6 @@ def go_to(name: str, number: int = 1) -> None:
 @st.fragment
 def _predict(part: Part, key: str) -> None:
     with st.container(border=True, gap="xsmall", key="predict"):
-        st.html(STYLE)
         guess = st.radio(
             _("**Predict.** {question}", question=part.question),
             range(len(part.choices)),
