@@ -19,11 +19,12 @@ USUAL = (
 SAMPLES = {
     "copy": "copy --updates 600",
     "copy_by_content": "copy --rules copy_by_content",
-    "copy_no_rules": f"copy --rules none {USUAL}",
+    "copy_no_rules": f"copy --rules none --seed 1 {USUAL}",
     "copy_feedforward": "copy --rules copy_feedforward",
     "copy_lstm": f"copy {PLAIN} --updates 12000",
     "reverse": "reverse",
-    "sort": f"sort --updates 44000 --set optimiser.rate=0.003 {CAREFUL}",
+    "sort": "sort --updates 80000 --set optimiser.rate=0.003 "
+    "--set goal.sequences=4096 --set goal.every=4000",
     "sort_no_rules": f"sort --rules none {CAREFUL}",
     "sort_feedforward": f"sort --architecture feedforward {CAREFUL}",
     "sort_lstm": f"sort {PLAIN}",
