@@ -22,6 +22,11 @@ def task_names() -> dict[str, TaskName]:
     return names | {REVERSE.name: REVERSE}
 
 
+def task_titles() -> dict[str, str]:
+    """What to call each task of `task_names`, in the reader's language."""
+    return {name: str(find_task(task).title or name) for name, task in task_names().items()}
+
+
 def name_task(argument: str) -> TaskName:
     """The task that a command line means: a name, a file with a `source` rule, or FILE.py:Class."""
     if ".py:" in argument:

@@ -12,7 +12,7 @@ from ntm_lab.runs.job import MAX_NAME
 from ntm_lab.runs.orders import ARCHITECTURES, Order
 from ntm_lab.runs.run import ACTIVE, Run
 from ntm_lab.runs.workspace import Workspace
-from ntm_lab.tasks import task_names, task_of
+from ntm_lab.tasks import task_names, task_of, task_titles
 from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.machines import machine_labels
@@ -33,7 +33,8 @@ def compare_curves(workspace: Workspace, runs: Sequence[Run]) -> None:
         dict.fromkeys([*(run.settings.task.name for run in (*group, *runs)), *task_names()])
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        task = st.selectbox(_("Task"), tasks, width=160)
+        titles = {name: name for name in tasks} | task_titles()
+        task = st.selectbox(_("Task"), tasks, format_func=titles.__getitem__, width=180)
         found = sweeps.experiments(run for run in runs if run.settings.task.name == task)
         linked = [name for name, seeds in found.items() if set(seeds) & set(group)][::-1]
         chosen = st.multiselect(

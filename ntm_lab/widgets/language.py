@@ -44,6 +44,18 @@ def follow_visitor() -> None:
         _readers[context.session_id] = st.session_state.reader
 
 
+def _tell_browser(code: str) -> None:
+    """Fonts and screen readers go by `lang`. Streamlit has no setting for its upload button."""
+    tag, upload = code.replace("_", "-"), _("Upload")
+    label = 'html:not([lang="en"]) [data-testid="stFileUploaderDropzone"] button p'
+    st.html(
+        f"<script>document.documentElement.lang = '{tag}'</script>"
+        f"<style>{label} {{ font-size: 0 }}"
+        f"{label}::after {{ font-size: 1rem; content: '{upload}' }}</style>",
+        unsafe_allow_javascript=True,
+    )
+
+
 def language_switch() -> None:
     reader = st.session_state.reader
 
@@ -60,6 +72,7 @@ def language_switch() -> None:
         on_change=switch,
         label_visibility="collapsed",
     )
+    _tell_browser(reader.language)
     if st.session_state.setdefault("first_language", chosen) != chosen:
         st.session_state.first_language = None  # from now on it is their choice, and is kept
         cookie = f"{COOKIE}={chosen}; path=/; max-age=31536000; samesite=lax"

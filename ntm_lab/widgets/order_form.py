@@ -14,7 +14,7 @@ from ntm_base.messages import Message, UserError, _
 from ntm_lab.rules.library import shipped, task_for
 from ntm_lab.runs.orders import ARCHITECTURES, NO_RULES, Order, parse_changes
 from ntm_lab.runs.workspace import Workspace
-from ntm_lab.tasks import REVERSE, find_task, task_names
+from ntm_lab.tasks import REVERSE, find_task, task_names, task_titles
 from ntm_lab.widgets.editor import editor
 from ntm_lab.widgets.errors import plain
 from ntm_lab.widgets.machines import machine_labels
@@ -118,8 +118,7 @@ def explain_device(order: Order) -> None:
 
 
 def _pick_task() -> str:
-    titles = {name: str(find_task(task).title or name) for name, task in task_names().items()}
-    titles |= {REVERSE.name: _("Reverse"), OWN_TASK: _("My own, as a rule")}
+    titles = task_titles() | {REVERSE.name: _("Reverse"), OWN_TASK: _("My own, as a rule")}
     return st.selectbox(_("Task"), titles, 0, titles.__getitem__, "train.task", **KEPT)
 
 

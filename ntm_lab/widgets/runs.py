@@ -82,7 +82,7 @@ def pick_run(workspace: Workspace) -> Run | None:
         wished if wished in runs else _worth_showing([*runs.values()]).id
     )
     chosen = st.selectbox(
-        _("Run"),
+        _("Training run"),
         runs,
         format_func=lambda name: f"{runs[name].name} · {name[-4:]}",
         key="run.choice",

@@ -78,7 +78,7 @@ def runs_table(rows: Sequence[sweeps.Row], key: str, most_rows: int, **look: Any
     number = st.column_config.NumberColumn
     columns = {
         "run": None,
-        "name": _("Run"),
+        "name": _("Training run"),
         "seed": _("Seed"),
         "status": _("Status"),
         "solved": _("Solved"),
