@@ -25,6 +25,7 @@ SAMPLES = {
     "reverse": "reverse",
     "sort": "sort --updates 80000 --set optimiser.rate=0.003 "
     "--set goal.sequences=4096 --set goal.every=4000",
+    "sort_by_priority": f"sort --rules sort_by_priority {CAREFUL}",
     "sort_no_rules": f"sort --rules none {CAREFUL}",
     "sort_feedforward": f"sort --architecture feedforward {CAREFUL}",
     "sort_lstm": f"sort {PLAIN}",
