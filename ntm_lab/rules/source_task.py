@@ -40,7 +40,8 @@ class SourceTask(Task):
                     break
                 if len(found) > 1 or not found <= set(range(1, n + 1)):
                     raise UserError(
-                        "source({n}, {i}, J) must give one whole J from 1 to {n}, but gives {found}.",
+                        "source({n}, {i}, J) must give one whole J from 1 to {n}, "
+                        "but gives {found}.",
                         Place(self.name),
                         n=n,
                         i=i,
