@@ -32,7 +32,8 @@ SEEDS = (0, 1, 2)
 TRAINED_ON = 200
 NOISE = 0.2
 COUNTING = re.compile("(多少|几)[个只人名本辆棵张支块件台朵箱页条盒瓶]")
-RULES = default_rules()
+# A small network is less sure of what is a count than the sample is.
+RULES = replace(default_rules(), facts=default_rules().facts.replace("(0.998)", "(0.95)"))
 NO_CONSTRAINTS = replace(RULES, rules=re.sub("(?m)^constraint.*(\\n .*)*", "", RULES.rules))
 RECIPES = {
     "control (λ = 0)": Recipe(lambda_int=0),
@@ -95,7 +96,7 @@ def at_solving(model: Model, rules: RuleSet, counts: list[Example]) -> dict[str,
         "noisy: right": right(model, rules, shaken),
     } | {
         f"noisy: right, {rounding}": right(model, rules, shaken, rounding)
-        for rounding in (("floor", "ceil") if rules is RULES else ())
+        for rounding in (("floor", "ceil") if rules is not NO_CONSTRAINTS else ())
     }
 
 
@@ -147,7 +148,7 @@ def run(train: Path, dev: Path) -> None:
                 for measure, value in at_solving(model, rules, counts).items():
                     measures[measure].append(value)
         show(name, measures)
-    for name, rules in (("sample, no constraints", NO_CONSTRAINTS), ("sample", RULES)):
+    for name, rules in (("sample, no constraints", NO_CONSTRAINTS), ("sample", default_rules())):
         measured = at_solving(Model.load(SAMPLE), rules, counting(both))
         show(name, {measure: [value] for measure, value in measured.items()})
 

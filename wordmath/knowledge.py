@@ -14,7 +14,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from ntm_base.messages import Message, Place, UserError
+from ntm_base.messages import Message, UserError
 from symbolic import Leaf, Mask, Model, Program, Proof, Relation, RuleSet, Solution, Step
 from symbolic.evaluation import value_of
 from symbolic.parser import parse
@@ -77,7 +77,7 @@ class Formula:
         tensors = self._bound(operands)
         value = torch.full_like(operands[0], torch.nan)
         for solution in reversed(self.solutions):
-            found = value_of(solution.bindings["X"], tensors)
+            found = value_of(solution.bindings["X"], tensors).to(value).expand_as(value)
             for guard in solution.guards:
                 found = torch.where(value_of(guard, tensors), found, value)
             value = found
@@ -109,7 +109,7 @@ class Knowledge:
         self.program = Program(rule_set, PROBLEM, facts, strict=False)
         self.formulas: list[Formula] = []
         for name, names in roles.items():
-            solutions = [s for s in self.program.solve(f"{name}(X)") if _computes(s)]
+            solutions = [s for s in self.program.solve(f"{name}(X)") if _computes(s, names)]
             if names and solutions:
                 self.formulas.append(Formula(name, names, solutions))
         self.cues = _cues(rule_set, {*roles, *leaves})
@@ -178,8 +178,11 @@ def sources(proof: Proof) -> set[str]:
     return {leaf.source for leaf in proof.leaves}
 
 
-def _computes(solution: Solution) -> bool:
-    return bool(solution.leaves) and not isinstance(solution.bindings["X"], str | tuple | None)
+def _computes(solution: Solution, roles: Sequence[str]) -> bool:
+    """Whether it gives a number, from its own roles alone."""
+    used = {leaf.source for leaf in solution.leaves}
+    is_number = not isinstance(solution.bindings["X"], str | tuple | None)
+    return is_number and set() < used <= {f"role.{role}" for role in roles}
 
 
 def _clauses(rule_set: RuleSet) -> dict[str, list[Rule]]:
@@ -231,7 +234,6 @@ def _without_worked_examples(rule_set: RuleSet) -> RuleSet:
 
 def _cues(rule_set: RuleSet, names: set[str]) -> dict[str, list[str]]:
     cues: dict[str, list[str]] = {}
-    place: Place
     for args, place in rule_set.stated("cue"):
         if len(args) < 2 or not all(isinstance(arg, str) for arg in args):
             raise UserError("write cue words as in cue(legs, '脚, legs, feet').", place)

@@ -99,6 +99,7 @@ def _from_fields(fields: Mapping[str, Any], place: Place) -> Problem:
     if not isinstance(text, str):
         return _bad(UserError('this row has no field "text" that holds a problem.', place))
     answer = next((str(fields[name]) for name in ANSWER_NAMES if name in fields), "")
+    text = text.encode(errors="replace").decode()  # JSON can spell half a character
     return Problem(text, _number(answer.strip()[:40]), place=place)
 
 

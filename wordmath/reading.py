@@ -35,7 +35,7 @@ class Reading:
 
 
 def read(text: str) -> Reading:
-    text = " ".join(text.split())
+    text = " ".join(text.encode(errors="replace").decode().split())  # no lone surrogates
     if not text:
         raise UserError("the problem is empty. Type one in Chinese or English.")
     if len(text) > MAX_CHARACTERS:

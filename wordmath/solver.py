@@ -24,6 +24,7 @@ from wordmath.reading import Reading, read
 
 POOLED = 48  # the likeliest candidates, whose probabilities are added up by answer
 JUDGED = 6  # the likeliest answers, which meet the constraints
+NEGLIGIBLE = 1e-4  # an answer less likely is not proposed, whatever the constraints allow
 CUED = (0.6, 0.999)  # the belief given to cue words that explain some numbers, or all of them
 ROUNDING = {"nearest": lambda x: (x + 0.5).floor(), "floor": torch.floor, "ceil": torch.ceil}
 CHUNK = 256  # problems of a file that are encoded at once
@@ -186,6 +187,7 @@ class Solver:
             best, so_far = pooled.get(key := f"{value + 0.0:.9g}", (at, 0.0))
             pooled[key] = best, so_far + probability
         ranked = sorted(pooled.values(), key=lambda pair: -pair[1])[:JUDGED]
+        ranked[1:] = [pair for pair in ranked[1:] if pair[1] >= NEGLIGIBLE]
         chosen, confidence = (torch.tensor([column]) for column in zip(*ranked, strict=True))
         proposals = propose(scored, chosen, self.rules, self.knowledge, continuous)
         bindings = cues.bind(reading, self.knowledge)[:JUDGED]

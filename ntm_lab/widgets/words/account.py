@@ -90,7 +90,7 @@ def _facts(account: Account, candidate: Candidate) -> Node:
             element(
                 "tr",
                 *(element("td", x) for x in (quantity.written, quantity.unit, quantity.thing)),
-                element("td.number", f"{quantity.counted:.3f}"),
+                element("td.number", f"{quantity.counted:.4f}"),
                 element("td.number", ", ".join(f"{fact.prediction:.3f}" for fact in facts)),
                 element(
                     "td", element("code", named) if facts else element("span.quiet", _("not used"))
@@ -101,7 +101,7 @@ def _facts(account: Account, candidate: Candidate) -> Node:
         "tr",
         element("td.quiet", _("the answer"), colspan=2),
         element("td", account.asked),
-        element("td.number", f"{account.counted:.3f}"),
+        element("td.number", f"{account.counted:.4f}"),
         element("td.number", _number(candidate.estimate, ".3f")),
         element("td"),
     )

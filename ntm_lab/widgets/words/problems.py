@@ -6,9 +6,10 @@ from ntm_base.messages import _
 from ntm_base.tables import SUFFIXES
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.errors import plain
-from ntm_lab.widgets.panel import element, panel
+from ntm_lab.widgets.panel import Node, element, panel
 from ntm_lab.widgets.patterns import error_patterns
 from ntm_lab.words import Sheet
+from symbolic import Pattern
 from wordmath.encoder import Encoder
 from wordmath.examples import EXAMPLES
 from wordmath.problems import MAX_BYTES, read_problems
@@ -129,4 +130,11 @@ def _show(sheet: Sheet) -> None:
     ]
     table = element("table", element("tr", *header), *rows)
     panel(element("div.scroll", table, style="max-height: 300px"), key="words.rows")
-    error_patterns(sheet.log, "words.file.errors", lambda pattern: pattern.example.get("text"))
+    error_patterns(sheet.log, "words.file.errors", example_of)
+
+
+def example_of(pattern: Pattern) -> Node:
+    """The start of a problem that showed the pattern, and all of it under the pointer."""
+    text = pattern.example.get("text", "")
+    cut = "width: 190px; overflow: hidden; white-space: nowrap; text-overflow: ellipsis"
+    return element("div", text, title=text, style=cut)

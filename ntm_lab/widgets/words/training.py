@@ -12,7 +12,7 @@ from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.patterns import error_patterns
 from ntm_lab.widgets.runs import run_status, watch
-from ntm_lab.widgets.words.problems import FILE_TYPES, encoder_is_ready
+from ntm_lab.widgets.words.problems import FILE_TYPES, encoder_is_ready, example_of
 from viz import curves
 from wordmath.solver import Solver
 
@@ -98,7 +98,7 @@ def _show(workspace: Workspace, run: Run) -> None:
         return
     chart(curves.losses(progress.curves, 190), "words.losses", "losses")
     log = records.error_log(run)
-    error_patterns(log, "words.run.errors", lambda pattern: pattern.example.get("text"))
+    error_patterns(log, "words.run.errors", example_of)
     if progress.result:
         with st.container(horizontal=True):
             if st.button(_("Solve with this network"), on_click=_use, args=(run,)):
