@@ -145,9 +145,9 @@ class Account:
                 numeral.end - numeral.start
             )
         marks, start = [], 0
-        for tag, run in groupby(of_character):
+        for name, run in groupby(of_character):
             end = start + len(list(run))
-            marks += [Mark(tag.split()[0], start, end)] if tag else []
+            marks += [Mark(name.split()[0], start, end)] if name else []
             start = end
         return marks
 

@@ -23,7 +23,7 @@ FOLDER_VARIABLE = "NTM_LAB_ENCODER"
 SHIPPED = Path(__file__).parent / "examples.safetensors"
 BATCH = 16
 
-Progress = Callable[[int, int], None]  # how much is done, of how much
+Progress = Callable[[int, int], object]  # how much is done, of how much
 _loading = threading.Lock()
 
 

@@ -13,11 +13,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from wordmath.problems import Problem
 
-LANGUAGES = ("en", "zh")
+LANGUAGES: Final = ("en", "zh")
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 QUESTIONS_PER_STORY = 2
 SHARES = {"1/2": 0.5, "1/4": 0.25, "3/4": 0.75, "2/5": 0.4, "3/8": 0.375, "20%": 0.2, "35%": 0.35}

@@ -1,6 +1,7 @@
 """Retraining the solver with the rules as edited, and watching it."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 
@@ -66,7 +67,7 @@ def train_solver(workspace: Workspace, solver: Solver) -> None:
         }
         workspace.start(WordsSettings.checked(settings), files)
     for run in workspace.runs("words")[:1]:
-        watch([run], lambda run=run: _show(workspace, run), slower=3)
+        watch([run], partial(_show, workspace, run), slower=3)
 
 
 def _choose(label: str, names: Mapping[str, Message]) -> str:
