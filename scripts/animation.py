@@ -1,4 +1,7 @@
-"""Make docs/tour.gif by using the app in Chromium: watch, change a rule, retrain, watch again."""
+"""Make docs/tour.gif by using the app in Chromium: watch, change a rule, retrain, watch again.
+
+Run it as `python -m scripts.animation`.
+"""
 
 import io
 import shutil
