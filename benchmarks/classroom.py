@@ -26,7 +26,8 @@ from ntm_lab.runs.run import Run
 from ntm_lab.server.launch import Server, running_server
 
 THINKING = (2.0, 6.0)  # seconds between one visitor's actions
-PATIENCE = 600  # seconds, for anything
+PATIENCE = 180  # seconds, for anything
+SILENCE = 10  # seconds
 
 
 class Visitor:
@@ -35,6 +36,7 @@ class Visitor:
         self.page, self.query, self.page_hash = "", "", ""
         self.elements: list[Any] = []
         self.polls: dict[str, float] = {}  # the fragments that ask to be rerun, and how often
+        self.polled: dict[str, float] = {}  # and when they last were
 
     @classmethod
     async def join(cls, server: Server, code: str) -> "Visitor":
@@ -65,13 +67,17 @@ class Visitor:
 
     async def idle(self, seconds: float) -> None:
         """Leave the page open, so that its live parts refresh."""
-        end, last = time.monotonic() + seconds, dict.fromkeys(self.polls, time.monotonic())
+        end, last = time.monotonic() + seconds, self.polled
         while time.monotonic() < end:
             await asyncio.sleep(0.05)
             for fragment, every in list(self.polls.items()):
-                if fragment in self.polls and time.monotonic() > last.get(fragment, 0) + every:
-                    last[fragment] = time.monotonic()
-                    await self.rerun(fragment=fragment)
+                now = time.monotonic()
+                if fragment in self.polls and now > last.setdefault(fragment, now) + every:
+                    last[fragment] = now
+                    try:
+                        await asyncio.wait_for(self.rerun(fragment=fragment), SILENCE)
+                    except TimeoutError:  # Streamlit does not answer for a fragment that is gone
+                        self.polls.pop(fragment, None)
 
     async def rerun(self, *widgets: dict[str, Any], fragment: str = "") -> float:
         """Seconds until the server has sent all of its answer."""
@@ -95,6 +101,9 @@ class Visitor:
                 self.query = message.page_info_changed.query_string
             case "auto_rerun":
                 self.polls[message.auto_rerun.fragment_id] = message.auto_rerun.interval
+            case "stop_auto_rerun":
+                for fragment in message.stop_auto_rerun.fragment_ids:
+                    self.polls.pop(fragment, None)
             case "delta" if message.delta.new_element.HasField("exception"):
                 raise RuntimeError(message.delta.new_element.exception)
             case "delta":
@@ -127,16 +136,23 @@ async def start_long_run(visitor: Visitor) -> None:
 
 
 async def retrain_at_once(visitors: list[Visitor], home: Path, page: str, button: str) -> list[Run]:
-    """Everyone presses together, and watches until their own runs have ended."""
-
-    async def press_and_watch(visitor: Visitor) -> None:
-        await visitor.press(button)
-        while visitor.polls:
-            await visitor.idle(5)
-
+    """Everyone presses together, and watches until all runs have ended."""
     before = set(runs_in(home))
-    await asyncio.wait_for(asyncio.gather(*map(press_and_watch, visitors)), PATIENCE)
-    return [run for run in runs_in(home) if run not in before]
+    await asyncio.gather(*(visitor.press(button) for visitor in visitors))
+    runs = [run for run in runs_in(home) if run not in before]
+    ended = asyncio.Event()
+
+    async def watch(visitor: Visitor) -> None:
+        while not ended.is_set():
+            await visitor.idle(10)
+
+    watching = asyncio.gather(*map(watch, visitors))
+    async with asyncio.timeout(PATIENCE):
+        while any(run.active for run in runs):
+            await asyncio.sleep(1)
+    ended.set()
+    await watching
+    return runs
 
 
 def runs_in(home: Path) -> list[Run]:
@@ -181,14 +197,10 @@ async def lesson(server: Server, home: Path, count: int, seconds: float) -> dict
     for page, button in (("train", "Train"), ("rules", "Retrain")):
         for visitor in visitors:
             await visitor.open(page)
-        began = time.perf_counter()
         runs = await retrain_at_once(visitors, home, page, button)
         ended = max(run.checkpoint.stat().st_mtime for run in runs) - min(r.created for r in runs)
         solved = sum(bool(run.result and run.result["solved"]) for run in runs)
-        rows[f"All press {button} at once"] = (
-            f"{len(runs)} runs ended after {ended:.0f} s, {solved} solved; "
-            f"all pages showed it after {time.perf_counter() - began:.0f} s"
-        )
+        rows[f"All press {button} at once"] = f"{len(runs)} runs, {solved} solved, in {ended:.0f} s"
     watching.cancel()
     return rows | {"Peak memory, server and workers": f"{max(peaks) / 2**30:.2f} GB"}
 
