@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import socket
 import threading
 import time
@@ -20,7 +21,9 @@ from ntm_lab.widgets.language import translate_for_readers
 FOR_EVERY_PAGE = ("ntm", "ntm_lab.runs.settings")
 FOR_LATER_PAGES = ("pandas", "pyarrow", "ntm_lab.widgets.comparison", "ntm_lab.widgets.run_report")
 DRAWING_SECONDS = 1.0  # left to the browser for the first page
+TURN_SECONDS = 0.7
 
+_turn = threading.Lock()
 _not_importing, _page_sent = threading.Event(), threading.Event()
 _not_importing.set()
 
@@ -30,6 +33,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     translate_for_readers()
     if access.open_to_class():
         announce_codes()
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # with a class, no core is ever spare
     _not_importing.clear()
     threading.Thread(target=_prepare, daemon=True).start()
     yield
@@ -37,13 +41,29 @@ async def lifespan(app: object) -> AsyncIterator[None]:
 
 
 @contextmanager
-def after_imports() -> Iterator[None]:
-    """For a page. A thread that meets a package which another has half imported can fail."""
+def page_turn() -> Iterator[None]:
+    """Wait until a page may run. One that meets a half-imported package can fail."""
     _not_importing.wait()
+    try:
+        with _in_turn():
+            yield
+    finally:
+        _page_sent.set()
+
+
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """One page at a time, though none waits long for another.
+
+    Torch gives up the interpreter lock at every small operation, and beside a second page each of
+    those waits milliseconds to get it back.
+    """
+    mine = _turn.acquire(timeout=TURN_SECONDS)
     try:
         yield
     finally:
-        _page_sent.set()
+        if mine:
+            _turn.release()
 
 
 def announce_codes() -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from ntm_base.messages import Message
 from ntm_lab.paths import APP_FOLDER
 from ntm_lab.server import access
-from ntm_lab.server.lifespan import after_imports
+from ntm_lab.server.lifespan import page_turn
 from ntm_lab.widgets.entry import enter
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.language import language_switch
@@ -30,7 +30,7 @@ def show_page(entries: Mapping[str, tuple[Message, str]]) -> None:
         if workspace.is_owner and access.open_to_class():
             class_menu(workspace)
         language_switch()
-    with after_imports(), friendly():
+    with page_turn(), friendly():
         page.run()
 
 
