@@ -6,6 +6,7 @@ import torch
 
 import ntm
 from ntm import TASKS, Intervention
+from ntm_lab.paths import SAMPLES
 from viz.reading import formulas
 from viz.reading.actions import entropy_bits
 from viz.reading.sorting import fit_sorting
@@ -127,3 +128,14 @@ def test_the_fit_tells_the_two_ways_of_sorting_apart(algorithm):
         kept = {name: a for name, a in run.arrays.items() if not name.startswith("write0")}
         recordings.append(Recording(kept | {"write0.weighting": np.eye(16)[rows]}))
     assert fit_sorting(recordings).algorithm == algorithm
+
+
+@pytest.mark.parametrize(
+    ("sample", "algorithm"), [("sort", "look_up"), ("sort_by_priority", "by_priority")]
+)
+def test_the_fit_names_each_samples_algorithm_though_one_fills_the_ring(sample, algorithm):
+    machine = ntm.load(SAMPLES / f"{sample}.safetensors")
+    episodes = (TASKS["sort"].episode(20, 1, np.random.default_rng(seed)) for seed in range(12))
+    fit = fit_sorting([Recording.of(machine.trace(e.inputs), e) for e in episodes])
+    assert fit.algorithm == algorithm
+    assert max(fit.by_priority.r_squared, fit.by_order.r_squared) > 0.99

@@ -73,7 +73,13 @@ def _fit(recordings: list[Recording], head: str, looks_up: float) -> SortFit:
     order = shown([r.items for r in recordings])
     sequence = shown([np.full(r.steps, index) for index, r in enumerate(recordings)])
     row, rows = weights.argmax(1), weights.shape[1]
-    first, _count = rows_in_use(np.bincount(row, minlength=rows).astype(float))
+
+    def straightness(cut: int) -> float:
+        return round(max(fit_line(x, (row - cut) % rows).r_squared for x in (priority, order)), 3)
+
+    # Writes that fill the ring leave no gap to cut it at, so cut where they lie straightest.
+    at_gap, _count = rows_in_use(np.bincount(row, minlength=rows).astype(float))
+    first = max([at_gap, *np.unique(row).tolist()], key=straightness)
     place = (row - first) % rows
     lines = fit_line(priority, place), fit_line(order, place)
     focus = float(np.median(weights.max(1)))
