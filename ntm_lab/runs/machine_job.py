@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,12 +35,11 @@ class MachineJob:
 
         guide = settings.guide()
         self.condition = guide.condition(settings.pause_when) if settings.pause_when else None
-        loss = partial(guide.loss, granularity=recipe.guidance.granularity)
         ruled = settings.rules is not None
         keep = {*(guide.keep if ruled else ()), *(self.condition.keep if self.condition else ())}
         start = ntm.load(folder / START) if settings.start_from else None
         self.training = Training(
-            task, recipe, settings.seed, loss if ruled else None, keep, start, self.device
+            task, recipe, settings.seed, guide.loss if ruled else None, keep, start, self.device
         )
         self.observer = Observer(folder, settings, task, guide)
 

@@ -8,7 +8,6 @@ import copy
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +57,7 @@ class Observer:
             recipe=recipe.model_dump(mode="json"),
             command=settings.command,
         )
-        loss = partial(guide.loss, granularity=recipe.guidance.granularity)
-        self.twin = Training(task, recipe, 0, loss if settings.rules else None, guide.keep)
+        self.twin = Training(task, recipe, 0, guide.loss if settings.rules else None, guide.keep)
         self.twin.machine.card = self.card
         self.halved = copy.deepcopy(self.twin.machine).half()
         self.probe = Moment().episode(task)  # what the debugger shows first
