@@ -76,10 +76,7 @@ def solve(rules: str | None, seed: int) -> Solving:
     fused = fuse(run.best_machine())
 
     def exact(length: int, rows: int, sequences: int) -> bool:
-        def logits(episode: ntm.Episode) -> torch.Tensor:
-            return fused(episode.inputs, rows)["logits"]
-
-        score = ntm.evaluate(fused.machine, COPY, length, rows, sequences, 2**40 + seed, logits)
+        score = ntm.evaluate(fused.machine, COPY, length, rows, sequences, 2**40 + seed, fused)
         return score.wrong_bits == 0
 
     return Solving(took, count, (exact(20, 128, 256), exact(120, 128, 64), exact(1000, 1024, 1)))

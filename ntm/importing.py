@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import zipfile
 from collections.abc import Mapping
 
 import torch
@@ -13,7 +12,7 @@ from ntm.config import MachineConfig
 from ntm.machine import Machine
 from ntm.storage import assemble
 from ntm_base.checkpoint import MAX_BYTES, check_finite
-from ntm_base.files import check_size
+from ntm_base.files import check_size, check_unpacked
 from ntm_base.messages import Place, UserError
 
 LSTM = "ntm.controller.lstm"
@@ -49,9 +48,7 @@ def read_state_dict(data: bytes, name: str) -> dict[str, Tensor]:
     """Tensors only: `weights_only` refuses a pickle that would build any other object."""
     check_size(len(data), MAX_BYTES, name)
     try:
-        if zipfile.is_zipfile(io.BytesIO(data)):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist)
-            check_size(unpacked, MAX_BYTES, name)
+        check_unpacked(data, MAX_BYTES, name)
         loaded = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except UserError:
         raise

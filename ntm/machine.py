@@ -5,6 +5,7 @@ Read `Machine.step` first. The equations that it calls are in `addressing.py` an
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from numbers import Integral
 from typing import NamedTuple
 
 import torch
@@ -22,6 +23,8 @@ from ntm_base.messages import UserError
 
 # Every intermediate passes through a tap by name. A tap may record it, or hand back another.
 Tap = Callable[[str, Tensor], Tensor]
+# Anything with the call and the result of `Machine.forward`.
+Run = Callable[[Tensor, int | None, Collection[str]], dict[str, Tensor]]
 
 
 class State(NamedTuple):
@@ -110,7 +113,7 @@ class Machine(nn.Module):
         """The state before step 0. No weight depends on `rows`, unless memory starts learned."""
         config, like = self.config, self.output.weight
         rows = config.rows if rows is None else rows
-        if not 1 <= rows <= MAX_ROWS:
+        if not (isinstance(rows, Integral) and 1 <= rows <= MAX_ROWS):
             raise UserError("memory has 1 to {limit} rows, not {rows}.", limit=MAX_ROWS, rows=rows)
         if self.initial and rows != config.rows:
             raise UserError(

@@ -1,7 +1,6 @@
 """How good a machine is: wrong bits, and the paper's cross-entropy bits, for each sequence."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from ntm.episode import Episode
-from ntm.machine import Machine
+from ntm.machine import Machine, Run
 from ntm.tasks import Task
+from ntm_base.messages import UserError
 
 # Cells of memory in one batch: what stays in a CPU's cache, and what keeps a GPU busy.
 CPU_CELLS, GPU_CELLS = 2**20, 2**26
@@ -47,13 +47,16 @@ def evaluate(
     rows: int | None = None,
     sequences: int = 256,
     seed: int = 0,
-    run: Callable[[Episode], Tensor] | None = None,
+    run: Run | None = None,
     **options: int,
 ) -> Score:
     """Score fresh sequences, by default of the longest length in training.
 
-    `run` may supply the logits by a faster way than the machine's plain step.
+    `run` may stand in for the machine's plain step, as `ntm.kernels.fuse(machine)` does.
     """
+    task.check_fits(machine.config)
+    if sequences < 1:
+        raise UserError("scoring needs at least one sequence.")
     rng = np.random.default_rng([seed, 1])  # training draws from other streams
     length = task.lengths[1] if length is None else length
     cells = (rows or machine.config.rows) * machine.config.columns
@@ -63,7 +66,7 @@ def evaluate(
     for done in range(0, sequences, chunk):
         episode = task.episode(length, min(chunk, sequences - done), rng, **options)
         episode = episode.to(device)
-        logits = run(episode) if run else machine(episode.inputs, rows)["logits"]
+        logits = (run or machine)(episode.inputs, rows, ("logits",))["logits"]
         wrong = wrong_bits(logits, episode).sum(1)
         best = task.best_possible(episode)
         sums = (

@@ -131,11 +131,14 @@ class Recorder:
 
 def as_inputs(inputs: ArrayLike | Tensor, config: MachineConfig) -> Tensor:
     """A caller's array, in any layout and precision, as [batch, step, channel]."""
-    episode = (
-        inputs
-        if isinstance(inputs, Tensor)
-        else torch.from_numpy(np.array(inputs, float, order="C"))
-    )
+    try:
+        episode = (
+            inputs
+            if isinstance(inputs, Tensor)
+            else torch.from_numpy(np.array(inputs, float, order="C"))
+        )
+    except (TypeError, ValueError):
+        raise UserError("inputs must be numbers, in sequences of one length.") from None
     if episode.ndim != 3 or episode.shape[2] != config.input_size or not episode.numel():
         raise UserError(
             "inputs must be [batch, step, {channels}], not {shape}.",

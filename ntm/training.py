@@ -1,6 +1,6 @@
 """Teaching a machine a task by a recipe: batches, checks and the best weights."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import astuple
 from functools import partial
 from typing import Protocol
@@ -14,7 +14,7 @@ from ntm import devices, graphs
 from ntm.episode import Episode
 from ntm.kernels import fuse, warm_up
 from ntm.kernels.threads import torch_on_one_thread
-from ntm.machine import Machine
+from ntm.machine import Machine, Run
 from ntm.progress import Pace, meets, shortfall
 from ntm.recipe import Recipe
 from ntm.scoring import Score, evaluate
@@ -64,7 +64,7 @@ class Training:
         self._unread: list[Tensor] = []  # task losses that are still on the device
 
         # `run` is the fast equal of calling the machine. All compiling is done here and now.
-        self.run: Callable[[Tensor, int | None, Collection[str]], dict[str, Tensor]]
+        self.run: Run
         if self.device == "cpu":
             vector = self.trainer.weights.detach().requires_grad_()
             vector.grad = self.trainer.gradient
@@ -175,11 +175,7 @@ class Training:
     def _check(self, update: int) -> Score:
         goal = self.recipe.goal
         score = evaluate(
-            self.machine,
-            self.task,
-            sequences=goal.sequences,
-            seed=self.seed + update,
-            run=lambda episode: self.run(episode.inputs, None, ("logits",))["logits"],
+            self.machine, self.task, sequences=goal.sequences, seed=self.seed + update, run=self.run
         )
         if self.best is None or shortfall(score, goal) <= shortfall(self.best, goal):
             self.best = score

@@ -1,8 +1,10 @@
 """Reading what users bring and writing what they keep."""
 
 import errno
+import io
 import os
 import uuid
+import zipfile
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -17,6 +19,13 @@ REASONS: dict[int | None, Message] = {  # the system says these only in English
     errno.EISDIR: Message("Is a directory"),
     errno.ENOSPC: Message("No space left on device"),
 }
+# Windows refuses to replace a file while it is being read, and to read one while it is replaced.
+when_free = retry(
+    retry=retry_if_exception_type(PermissionError),
+    stop=stop_after_attempt(20),
+    wait=wait_fixed(0.01),
+    reraise=True,
+)
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
@@ -39,6 +48,13 @@ def check_size(size: int, limit: int, name: str) -> None:
         )
 
 
+def check_unpacked(data: bytes, limit: int, name: str) -> None:
+    """Refuse a zip file by the size that it would grow to. Other files pass."""
+    if zipfile.is_zipfile(io.BytesIO(data)):
+        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
+        check_size(sum(part.file_size for part in parts), limit, name)
+
+
 def decode(data: bytes, name: str) -> str:
     """Text from a file in UTF-8, GBK or UTF-16, with or without a byte-order mark."""
     text = from_bytes(data, cp_isolation=["utf_8", "gb18030", "utf_16"], threshold=1.0).best()
@@ -55,7 +71,7 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(data.encode() if isinstance(data, str) else data)
-            _replace(draft, path)
+            when_free(os.replace)(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
@@ -63,13 +79,3 @@ def write_atomically(path: str | Path, data: bytes | str) -> None:
         raise UserError(
             "cannot save it: {reason}.", Place(path.name or str(path)), reason=reason
         ) from None
-
-
-@retry(
-    retry=retry_if_exception_type(PermissionError),
-    stop=stop_after_attempt(20),
-    wait=wait_fixed(0.01),
-    reraise=True,
-)
-def _replace(draft: Path, path: Path) -> None:
-    os.replace(draft, path)  # Windows refuses this for as long as a reader has the file open

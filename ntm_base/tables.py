@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from ntm_base.files import MEGABYTE, check_size, decode
+from ntm_base.files import MEGABYTE, check_size, check_unpacked, decode
 from ntm_base.messages import Place, UserError
 
 MAX_BYTES = 20 * MEGABYTE
@@ -77,9 +77,7 @@ def _read_sheet(data: bytes, name: str) -> list[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        if data.startswith(ZIP):
-            parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-            check_size(sum(part.file_size for part in parts), MAX_UNPACKED_BYTES, name)
+        check_unpacked(data, MAX_UNPACKED_BYTES, name)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for sheet in book.sheet_names:
             found = book.get_sheet_by_name(sheet, load_merged_cells=False)

@@ -50,14 +50,8 @@ def find_task(name: TaskName) -> Task:
 
 def task_of(machine: Machine) -> Task:
     """The machine's own task, which must fit its inputs and outputs."""
-    task, config = find_task(machine.card.task), machine.config
-    if (task.input_size, task.output_size) != (config.input_size, config.output_size):
-        raise UserError(
-            "the task {task} has {inputs} inputs and {outputs} outputs, and this machine has not.",
-            task=task.name,
-            inputs=task.input_size,
-            outputs=task.output_size,
-        )
+    task = find_task(machine.card.task)
+    task.check_fits(machine.config)
     return task
 
 

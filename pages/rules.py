@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from ntm_lab.widgets.editor import draft_editor
 from ntm_lab.widgets.entry import enter
 from ntm_lab.widgets.machines import pick_machine
 from ntm_lab.widgets.workbench.constraints import constraint_list
 from ntm_lab.widgets.workbench.retraining import retrain_controls
 from ntm_lab.widgets.workbench.rule_sets import pick_rule_set
 from ntm_lab.widgets.workbench.views import open_view, views
-from ntm_lab.widgets.workbench.writing import builder, check, editors
+from ntm_lab.widgets.workbench.writing import builder, check
 
 workspace = enter()
 toolbar = st.container(horizontal=True, vertical_alignment="bottom")
@@ -23,7 +24,8 @@ with right:  # first, because the new loss is what someone who has just typed is
     constraint_list(draft, checked, reference)
 with left:
     builder(draft, machine, checked.report)
-    editors(draft, checked)
+    draft_editor(draft, "facts", checked.error, 186)
+    draft_editor(draft, "rules", checked.error, 372)
 with toolbar:
     st.space("stretch")
     if checked.report and retrain_controls(draft, checked.report, reference, not checked.error):

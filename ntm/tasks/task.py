@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
+from ntm.config import MachineConfig
 from ntm.episode import DELIMITER, INPUT, Episode, ask_and_answer
 from ntm.recipe import Recipe
 from ntm_base.messages import Message, UserError
@@ -66,6 +67,16 @@ class Task:
         self.check_options(options)
         items = self.draw_items(length, batch, rng)
         return self.lay_out(items, **(self.draw_options(length, batch, rng) | options))
+
+    def check_fits(self, config: MachineConfig) -> None:
+        if (self.input_size, self.output_size) != (config.input_size, config.output_size):
+            raise UserError(
+                "the task {task} has {inputs} inputs and {outputs} outputs, "
+                "and this machine has not.",
+                task=self.name,
+                inputs=self.input_size,
+                outputs=self.output_size,
+            )
 
     def check_options(self, names: Iterable[str]) -> None:
         for name in set(names) - self.options.keys():

@@ -46,7 +46,7 @@ def sweep(
 ) -> None:
     """Train every combination of some settings, over several seeds."""
     from ntm_base.files import write_atomically
-    from ntm_lab.rules.library import find
+    from ntm_lab.rules.library import find_text
     from ntm_lab.runs import cluster, sweeps
     from ntm_lab.runs.pool import WORKERS_VARIABLE, pool
     from ntm_lab.runs.workspace import Workspace
@@ -58,7 +58,7 @@ def sweep(
     workspace, variations = Workspace.own(), sweeps.parse_variations(vary or ())
     order = make_order(task, rules, preset, architecture, changes, updates, device)
     client = cluster.connect(dask) if dask else None
-    runs = sweeps.create(workspace, order, seeds, variations, find, test_length=test_length)
+    runs = sweeps.create(workspace, order, seeds, variations, find_text, test_length=test_length)
     try:
         sweeps.start(workspace, runs, client)
         wait_for(runs)

@@ -59,7 +59,7 @@ def train(
 
     from ntm_base.checkpoint import MAX_BYTES
     from ntm_base.files import read_bytes, write_atomically
-    from ntm_lab.runs.settings import START
+    from ntm_lab.runs.job import START
     from ntm_lab.runs.workspace import Workspace
 
     check_writable(out)
@@ -94,15 +94,15 @@ def make_order(
     updates: int | None,
     device: str,
 ) -> "Order":
-    from ntm_lab.rules.library import find
-    from ntm_lab.runs.orders import NO_RULES, Order, parse_changes, rule_text
+    from ntm_lab.rules.library import find_text
+    from ntm_lab.runs.orders import NO_RULES, Order, parse_changes
     from ntm_lab.tasks import name_task
 
     return Order(
         name_task(task),
         preset,
         architecture,
-        None if rules in (None, NO_RULES) else rule_text(rules, find(rules)),
+        None if rules in (None, NO_RULES) else find_text(rules),
         rules == NO_RULES,
         parse_changes(changes or ()),
         updates,

@@ -147,8 +147,9 @@ def train_words(
     """Train the word-problem solver, as the browser does. Ctrl+C saves the run for --resume."""
     from ntm_base.files import read_bytes, write_atomically
     from ntm_lab.cli.train import check_writable, train_here
+    from ntm_lab.runs.job import START
     from ntm_lab.runs.orders import parse_changes
-    from ntm_lab.runs.words_job import START, WordsSettings
+    from ntm_lab.runs.words_job import WordsSettings
     from ntm_lab.runs.workspace import Workspace
     from wordmath.problems import MAX_BYTES
     from wordmath.training import Recipe

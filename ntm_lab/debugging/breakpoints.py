@@ -6,35 +6,25 @@ in the rule language.
 
 import re
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+from torch import Tensor
 
 from ntm import Episode, Machine, MachineConfig, Task, Trace
 from ntm_base.messages import UserError, _
+from ntm_lab.rules.guide import Guide, tensors_of
 from symbolic import RuleSet
 from viz.player import Mark
 from viz.reading.actions import TOUCHED
 from viz.recording import Array, Recording
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from ntm_lab.rules.guide import Guide
-
 BUILT_IN = re.compile(r"(wrong|broken)|(broken)\((.+)\)|(read|written)\((\d{1,9})\)")
-NO_RULES = RuleSet("", "")
+NO_RULES = RuleSet()
+_guide = lru_cache(maxsize=32)(Guide)
 
 
 def split_breakpoints(text: str) -> list[str]:
     return [part.strip() for part in text.split(";") if part.strip()]
-
-
-@lru_cache(maxsize=32)
-def _guide(rule_set: RuleSet, config: MachineConfig, task: Task) -> "Guide":
-    from ntm_lab.rules.guide import Guide
-
-    return Guide(rule_set, config, task)
 
 
 def constraint_names(rule_set: RuleSet, config: MachineConfig, task: Task) -> list[str]:
@@ -97,17 +87,15 @@ class Watch:
         label = _("row {row} is read", row=row) if reading else _("row {row} is written", row=row)
         return label, weights >= TOUCHED
 
-    def _by_step(self, verdict: "Tensor") -> Array:
+    def _by_step(self, verdict: Tensor) -> Array:
         return np.broadcast_to(verdict.numpy(), (1, self.recording.steps))[0]
 
     @property
-    def _guide(self) -> "Guide":
+    def _guide(self) -> Guide:
         return _guide(self.rule_set, self.machine.config, self.task)
 
     @cached_property
-    def _tensors(self) -> "dict[str, Tensor]":
-        from ntm_lab.rules.guide import tensors_of
-
+    def _tensors(self) -> dict[str, Tensor]:
         batched = (
             {name: array[None] for name, array in arrays.items()}
             for arrays in (self.recording.arrays, self.recording.initial)

@@ -10,8 +10,10 @@ from ntm.scoring import wrong_bits
 from ntm_base.messages import UserError, _
 from ntm_lab.debugging import tracing
 from ntm_lab.debugging.breakpoints import NO_RULES, Watch, split_breakpoints
-from ntm_lab.debugging.moment import Moment, spell_intervention
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.debugging.spelling import spell_intervention
 from ntm_lab.rules.drafts import Draft
+from ntm_lab.rules.library import rule_set_of
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import task_of
 from symbolic import RuleSet
@@ -122,5 +124,4 @@ def _rule_set(workspace: Workspace, moment: Moment, machine: Machine) -> RuleSet
     if moment.rules:
         with suppress(UserError):  # a link from someone else may name a set that only they have
             return Draft(workspace, moment.rules).read()
-    own = machine.card.rules
-    return RuleSet(own.facts, own.rules) if own else NO_RULES
+    return rule_set_of(machine.card.rules)

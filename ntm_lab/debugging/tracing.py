@@ -2,12 +2,12 @@
 
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from ntm import Episode, Intervention, Machine, Task
 from ntm.config import MAX_ROWS
@@ -21,49 +21,26 @@ from viz.reading.story import Story
 from viz.recording import Recording
 
 SORT_SEQUENCES = 12
-T = TypeVar("T")
+BUDGET, ENTRIES = MAX_BYTES, 100  # for runs, and again for the scenes made of them
 
 
-class Recent:
-    """A cache that forgets the oldest entries once it holds more than so many bytes."""
-
-    def __init__(self, budget: int, entries: int) -> None:
-        self.budget, self.most = budget, entries
-        self.entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        self.lock = threading.Lock()
-
-    def get(self, key: Hashable, make: Callable[[], T], size: Callable[[T], int]) -> T:
-        with self.lock:
-            if key in self.entries:
-                self.entries.move_to_end(key)
-                return self.entries[key][0]
-        value = make()
-        with self.lock:
-            self.entries[key] = value, size(value)
-            while len(self.entries) > 1 and (
-                len(self.entries) > self.most
-                or sum(held for _value, held in self.entries.values()) > self.budget
-            ):
-                self.entries.popitem(last=False)
-        return value
+def recent(size: Callable[[Any], int]) -> LRUCache[Hashable, Any]:
+    """A cache within both limits, which always keeps its newest entry."""
+    return LRUCache(BUDGET, lambda value: min(BUDGET, max(BUDGET // ENTRIES, size(value))))
 
 
-recent = Recent(budget=2 * MAX_BYTES, entries=200)
+def _identity(
+    machine: Machine, episode: Episode, rows: int, interventions: Sequence[Intervention] = ()
+) -> Hashable:
+    return machine, episode.inputs.numpy().tobytes(), rows, tuple(interventions)
 
 
+@cached(recent(lambda story: story.recording.size), _identity, threading.Lock())
 def run(
-    machine: Machine,
-    episode: Episode,
-    rows: int | None = None,
-    interventions: Sequence[Intervention] = (),
+    machine: Machine, episode: Episode, rows: int, interventions: Sequence[Intervention] = ()
 ) -> Story:
     """The story of one sequence. Its recording is shared, and must not be changed."""
-    rows = rows or machine.config.rows
-    return recent.get(
-        (machine, episode.inputs.numpy().tobytes(), rows, tuple(interventions)),
-        lambda: Story(record(machine, episode, rows, interventions)),
-        lambda story: story.recording.size,
-    )
+    return Story(record(machine, episode, rows, interventions))
 
 
 def record(

@@ -1,12 +1,8 @@
 """The runs that a visitor starts from a lesson or a challenge."""
 
-from dataclasses import asdict
-
-from ntm.card import RuleText
-from ntm_base.messages import _
+from ntm_lab.rules.experiment import retraining
 from ntm_lab.rules.report import Report
 from ntm_lab.runs.run import Run
-from ntm_lab.runs.settings import RunSettings
 from ntm_lab.runs.workspace import Workspace
 
 
@@ -20,14 +16,5 @@ def attempt(workspace: Workspace, name: str, report: Report) -> Run:
     """Train from scratch, with a new seed each time, so that bad luck does not repeat itself."""
     earlier = attempts(workspace, name)
     for run in earlier:
-        if run.claimed():
-            run.ask("stopped")
-    seed = earlier[0].seed + 1 if earlier else 0
-    settings = RunSettings(
-        name=_("{rules}, seed {seed}", rules=name, seed=seed),
-        seed=seed,
-        task=report.machine.card.task,
-        recipe=report.recipe,
-        rules=RuleText(name=name, **asdict(report.rule_set)),
-    )
-    return workspace.start(settings)
+        run.stop()
+    return workspace.start(retraining(name, report, earlier[0].seed + 1 if earlier else 0))

@@ -5,20 +5,24 @@ from functools import cached_property
 
 from ntm_lab.runs.workspace import Workspace
 from symbolic import RuleSet
+from symbolic.rule_set import FACTS, RULES
+
+FILES = {"facts": FACTS, "rules": RULES}  # by part
 
 
 @dataclass(frozen=True)
 class Draft:
     workspace: Workspace
     name: str
+    built_in: RuleSet | None = None  # what is edited, if it is none of the workspace's sets
 
     @cached_property
     def saved(self) -> RuleSet:
-        return self.workspace.rule_set(self.name)
+        return self.built_in or self.workspace.rule_set(self.name)
 
     def read(self) -> RuleSet:
         """The saved set with the edits made to it."""
-        texts = {part: self.workspace.draft(self._key(part)) for part in ("facts", "rules")}
+        texts = {part: self.workspace.draft(self.key(part)) for part in FILES}
         return replace(self.saved, **{k: text for k, text in texts.items() if text is not None})
 
     def write(self, rule_set: RuleSet) -> None:
@@ -28,7 +32,7 @@ class Draft:
     def write_part(self, part: str, text: str) -> None:
         """`part` is `facts` or `rules`."""
         edited = text != getattr(self.saved, part)
-        self.workspace.save_draft(self._key(part), text if edited else None)
+        self.workspace.save_draft(self.key(part), text if edited else None)
 
     def append(self, line: str) -> None:
         """Add a line to the rules, unless it is there already."""
@@ -39,5 +43,5 @@ class Draft:
     def discard(self) -> None:
         self.write(self.saved)
 
-    def _key(self, part: str) -> str:
-        return f"rule set/{self.name}/{part}"
+    def key(self, part: str) -> str:
+        return f"{'built in' if self.built_in else 'rule set'}/{self.name}/{part}"

@@ -2,13 +2,13 @@
 
 import secrets
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from difflib import unified_diff
 from typing import Self
 
-from ntm.card import RuleText
 from ntm.recipe import Recipe
 from ntm_base.messages import _
+from ntm_lab.rules.library import rule_set_of, rule_text
 from ntm_lab.rules.report import Report
 from ntm_lab.runs.job import MAX_NAME
 from ntm_lab.runs.run import Run
@@ -25,6 +25,21 @@ def default_seeds(recipe: Recipe, workspace: Workspace) -> int:
     return max(1, min(5, BUDGET // recipe.optimiser.updates)) if workspace.is_owner else 1
 
 
+def retraining(name: str, report: Report, seed: int, control: bool = False) -> RunSettings:
+    """A run that teaches the report's rules to a machine, or as a `control` only watches them."""
+    title = _("{rules}, seed {seed}", rules=name, seed=seed)
+    if control:
+        title = _("control for {rules}, seed {seed}", rules=name, seed=seed)
+    settings = {
+        "name": title[:MAX_NAME],
+        "seed": seed,
+        "task": report.machine.card.task,
+        "recipe": report.recipe,
+        "watch" if control else "rules": rule_text(name, report.rule_set),
+    }
+    return RunSettings.checked(settings)
+
+
 @dataclass(frozen=True)
 class Experiment:
     """Runs of one group, in the order of their seeds."""
@@ -38,29 +53,16 @@ class Experiment:
         cls, workspace: Workspace, name: str, report: Report, seeds: int, start_from: str | None
     ) -> Self:
         """Queue the runs. Earlier experiments give way: their unfinished runs can be resumed."""
-        rules = RuleText(name=name, **asdict(report.rule_set))
-        shared = {
-            "group": GROUP + secrets.token_hex(4),
-            "task": report.machine.card.task,
-            "recipe": report.recipe,
-            "start_from": start_from,
-        }
         workspace.check_queue(2 * seeds)
         for earlier in cls.all_in(workspace):
             earlier.stop()
-        started = cls(str(shared["group"]), [], [])
-        for seed in range(seeds):
-            for runs, role, title in (
-                (started.ruled, "rules", _("{rules}, seed {seed}", rules=name, seed=seed)),
-                (
-                    started.controls,
-                    "watch",
-                    _("control for {rules}, seed {seed}", rules=name, seed=seed),
-                ),
-            ):
-                own = {"name": title[:MAX_NAME], "seed": seed, role: rules}
-                runs.append(workspace.start(RunSettings.checked(shared | own)))
-        return started
+        shared = {"group": GROUP + secrets.token_hex(4), "start_from": start_from}
+        runs = [
+            workspace.start(retraining(name, report, seed, control).changed(shared))
+            for seed in range(seeds)
+            for control in (False, True)
+        ]
+        return cls(runs[0].group, runs[::2], runs[1::2])
 
     @classmethod
     def all_in(cls, workspace: Workspace) -> list[Self]:
@@ -84,8 +86,7 @@ class Experiment:
 
     @property
     def rule_set(self) -> RuleSet:
-        rules = self.ruled[0].settings.rules
-        return RuleSet(rules.facts, rules.rules)
+        return rule_set_of(self.settings.rules)
 
     @property
     def title(self) -> str:
@@ -94,8 +95,7 @@ class Experiment:
 
     def stop(self) -> None:
         for run in self.runs:
-            if run.claimed():
-                run.ask("stopped")
+            run.stop()
 
 
 def difference(before: RuleSet, after: RuleSet) -> str:

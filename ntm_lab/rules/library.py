@@ -8,6 +8,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+from ntm.card import RuleText
 from ntm.recipe import Recipe
 from ntm_base.messages import Place, UserError
 from symbolic import RuleSet
@@ -31,6 +32,20 @@ def find(name_or_folder: str | Path) -> RuleSet:
         name=name_or_folder,
         names=", ".join(shipped()),
     )
+
+
+def rule_text(name: str, rule_set: RuleSet) -> RuleText:
+    """As a run or a checkpoint keeps it."""
+    return RuleText(name=name, facts=rule_set.facts, rules=rule_set.rules)
+
+
+def find_text(name_or_folder: str) -> RuleText:
+    """Named without the way to its folder, since checkpoints are handed round."""
+    return rule_text(Path(name_or_folder).name or "rules", find(name_or_folder))
+
+
+def rule_set_of(text: RuleText | None) -> RuleSet:
+    return RuleSet(text.facts, text.rules) if text else RuleSet()
 
 
 def settings_of(rule_set: RuleSet) -> dict[str, tuple[object, Place]]:

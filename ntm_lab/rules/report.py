@@ -58,11 +58,9 @@ class Report:
 
     def url(self, example: Mapping[str, Any], reference: str, rules: str) -> str | None:
         """The link to an example in the debugger, which cannot open an untrained machine."""
-        fields = {"length": self.episode.length, "batch": len(self.episode.inputs), **example}
-        given = {
-            name: value for name, value in fields.items() if name in Moment.model_fields and value
-        }
-        return None if self.untrained else Moment(machine=reference, rules=rules, **given).url()
+        size = {"length": self.episode.length, "batch": len(self.episode.inputs)}
+        moment = Moment.of_example({**size, **example, "machine": reference, "rules": rules})
+        return None if self.untrained else moment.url()
 
 
 def report_on(rule_set: RuleSet, chosen: Machine) -> Report:

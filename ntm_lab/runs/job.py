@@ -20,6 +20,7 @@ KINDS = {
     "words": "ntm_lab.runs.words_job:WordsJob",
 }
 MAX_NAME = 80
+START = "start.safetensors"  # in a run's folder: the model that it goes on from
 
 
 class JobSettings(Settings):

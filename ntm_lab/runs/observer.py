@@ -6,7 +6,7 @@ machine, so that looking costs a short run almost nothing and cannot change what
 
 import copy
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ntm import Episode, Machine, Task, evaluate
+from ntm import Machine, Task, evaluate
 from ntm.card import Card
+from ntm.machine import Run
 from ntm.storage import to_bytes
 from ntm.training import Training
 from ntm_base.files import MEGABYTE, write_atomically
-from ntm_base.training import Tensors
 from ntm_lab.debugging.moment import Moment
 from ntm_lab.rules.guide import Guide
 from ntm_lab.runs.settings import RunSettings
@@ -34,20 +34,14 @@ SCORED = 16  # sequences scored at each, the same ones every time
 FRESH_SEED = 2**40  # no check in training draws from it
 
 
-def score(
-    machine: Machine, run: Callable[..., Tensors], task: Task, length: int, sequences: int
-) -> dict[str, float]:
+def score(machine: Machine, run: Run, task: Task, length: int, sequences: int) -> dict[str, float]:
     """On sequences that training never sees. `run` is the machine's fast equal."""
-
-    def logits(episode: Episode) -> Tensor:
-        return run(episode.inputs, None, ("logits",))["logits"]
-
-    return asdict(evaluate(machine, task, length, None, sequences, FRESH_SEED, logits))
+    return asdict(evaluate(machine, task, length, None, sequences, FRESH_SEED, run))
 
 
 class Observer:
     def __init__(self, folder: Path, settings: RunSettings, task: Task, guide: Guide) -> None:
-        recipe, followed = settings.recipe, settings.rules or settings.watch
+        recipe, followed = settings.recipe, settings.followed
         self.folder, self.task, self.guide, self.seed = folder, task, guide, settings.seed
         self.rules_name = followed.name if followed else ""
         self.card = Card(

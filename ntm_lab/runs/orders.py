@@ -5,7 +5,6 @@ import shlex
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import PurePath
 from typing import Any
 
 from ntm.card import RuleText, TaskName
@@ -15,7 +14,6 @@ from ntm_lab.rules import library
 from ntm_lab.runs.job import MAX_NAME
 from ntm_lab.runs.settings import RunSettings
 from ntm_lab.tasks import find_task, task_names
-from symbolic import RuleSet
 
 NO_RULES = "none"
 ARCHITECTURES: dict[str, tuple[Message, dict[str, Any]]] = {
@@ -46,14 +44,13 @@ class Order:
         """The shipped set for this task and architecture, or else for this task."""
         for name in (f"{self.task.name}_{self.architecture}", self.task.name):
             if name in library.shipped():
-                return rule_text(name, library.find(name))
+                return library.find_text(name)
         return None
 
     def recipe(self) -> Recipe:
         """The preset, then the rule set's own settings, then the user's."""
-        recipe = _pick(find_task(self.task).presets(), self.preset)
-        if rules := self.rules or self.usual_rules():
-            recipe = library.recipe_for(RuleSet(rules.facts, rules.rules), recipe)
+        preset = _pick(find_task(self.task).presets(), self.preset)
+        recipe = library.recipe_for(library.rule_set_of(self.rules or self.usual_rules()), preset)
         if self.architecture:
             recipe = recipe.changed(_pick(ARCHITECTURES, self.architecture)[1])
         if (self.preset, self.architecture) == ("fast", "plain"):
@@ -104,11 +101,6 @@ class Order:
         for name, value in self.changes.items():
             words += ["--set", f"{name}={value if isinstance(value, str) else json.dumps(value)}"]
         return shlex.join(map(str, words))
-
-
-def rule_text(name: str, rule_set: RuleSet) -> RuleText:
-    """Named without its folder, since the name goes into checkpoints that are handed round."""
-    return RuleText(name=PurePath(name).name or "rules", facts=rule_set.facts, rules=rule_set.rules)
 
 
 def parse_changes(lines: Iterable[str]) -> dict[str, Any]:

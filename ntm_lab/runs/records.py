@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ntm_lab.debugging.moment import Moment
 from ntm_lab.runs.run import Run
 from symbolic import ErrorLog
 
@@ -28,11 +27,6 @@ def probe(run: Run, update: int | None = None) -> Probe | None:
 
 
 def error_log(run: Run) -> ErrorLog:
-    """For a machine, each example's `query` opens it in the debugger, as the machine then was."""
+    """For a machine, `Moment.of_example` opens an example with the weights that it then had."""
     data = run.read("errors.json")
-    log = ErrorLog.from_json(data) if data else ErrorLog()
-    if run.kind == "machine":
-        for example in (pattern.example for pattern in log.patterns()):
-            fields = {k: v for k, v in example.items() if k in Moment.model_fields and v}
-            example["query"] = Moment(**fields).query()
-    return log
+    return ErrorLog.from_json(data) if data else ErrorLog()

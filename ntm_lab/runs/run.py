@@ -16,7 +16,7 @@ from typing import Any, Literal, Self
 import psutil
 from pydantic import BaseModel
 
-from ntm_base.files import write_atomically
+from ntm_base.files import when_free, write_atomically
 from ntm_base.messages import Place, UserError
 from ntm_lab.runs.job import MAX_NAME, JobSettings, job_class
 
@@ -116,12 +116,8 @@ class Run:
         return self.progress().result
 
     def read(self, name: str) -> bytes | None:
-        file = self.folder / name
         try:
-            with suppress(PermissionError):  # on Windows, at the moment that it is replaced
-                return file.read_bytes()
-            time.sleep(0.05)
-            return file.read_bytes()
+            return when_free((self.folder / name).read_bytes)()
         except FileNotFoundError:
             return None
 
@@ -142,6 +138,10 @@ class Run:
 
     def ask(self, request: Request) -> None:
         (self.folder / f"{request}.request").touch()  # empty, so that it works on a full disk
+
+    def stop(self) -> None:
+        if self.claimed():
+            self.ask("stopped")
 
     def asked(self) -> Request | None:
         requests: tuple[Request, ...] = ("stopped", "paused", "queued")

@@ -14,12 +14,10 @@ from ntm.tasks.task import MAX_STEPS
 from ntm_base.files import MEGABYTE
 from ntm_base.messages import UserError
 from ntm_lab.rules.guide import Guide
-from ntm_lab.runs.job import JobSettings
+from ntm_lab.rules.library import rule_set_of
+from ntm_lab.runs.job import START, JobSettings
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.tasks import find_task
-from symbolic import RuleSet
-
-START = "start.safetensors"  # in a run's folder: the machine that it goes on from
 
 
 class RunSettings(JobSettings):
@@ -38,6 +36,11 @@ class RunSettings(JobSettings):
     command: str = ""  # for the checkpoint's card
     varied: dict[str, str] = Field(default_factory=dict)  # what sets it apart in its sweep
 
+    @property
+    def followed(self) -> RuleText | None:
+        """The rules that it is measured by, whether or not they teach it."""
+        return self.rules or self.watch
+
     def prepare(
         self, workspace: Workspace, files: Mapping[str, bytes]
     ) -> tuple["RunSettings", Mapping[str, bytes]]:
@@ -53,14 +56,7 @@ class RunSettings(JobSettings):
 
     def check(self, workspace: Workspace) -> None:
         task, recipe, config = find_task(self.task), self.recipe, self.recipe.machine
-        if (task.input_size, task.output_size) != (config.input_size, config.output_size):
-            raise UserError(
-                "the task {task} has {inputs} inputs and {outputs} outputs, "
-                "and this machine has not.",
-                task=task.name,
-                inputs=task.input_size,
-                outputs=task.output_size,
-            )
+        task.check_fits(config)
         devices.choose(self.device, recipe)
         plan = Plan(config, max(config.rows, recipe.training_rows or 1))
         workspace.check_weights(sum((x + 1) * y for _, _, x, _, y in plan.links.tolist()))
@@ -80,5 +76,4 @@ class RunSettings(JobSettings):
 
     def guide(self) -> Guide:
         """The guide that trains or watches. With no rules at all it still logs wrong outputs."""
-        text = self.rules or self.watch or RuleText(name="", facts="", rules="")
-        return Guide(RuleSet(text.facts, text.rules), self.recipe.machine, find_task(self.task))
+        return Guide(rule_set_of(self.followed), self.recipe.machine, find_task(self.task))

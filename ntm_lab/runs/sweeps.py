@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from ntm.card import RuleText
 from ntm_base.messages import UserError
 from ntm_base.tables import write_csv
 from ntm_lab.runs import cluster
 from ntm_lab.runs.job import MAX_NAME
-from ntm_lab.runs.orders import NO_RULES, Order, parse_value, rule_text, split_setting
+from ntm_lab.runs.orders import NO_RULES, Order, parse_value, split_setting
 from ntm_lab.runs.run import Run
 from ntm_lab.runs.workspace import Workspace
-from symbolic import RuleSet
 
 PREFIX = "sweep-"  # of a sweep's group
 Row = dict[str, Any]
@@ -37,7 +37,7 @@ def create(
     order: Order,
     seeds: int,
     variations: Mapping[str, Sequence[str]],
-    find_rules: Callable[[str], RuleSet],
+    find_rules: Callable[[str], RuleText],
     **others: Any,
 ) -> list[Run]:
     """The runs' folders, a seed at a time so that early results are comparable. All, or none."""
@@ -68,12 +68,12 @@ def start(workspace: Workspace, runs: Sequence[Run], dask_client: Any = None) ->
             workspace.resume(run)
 
 
-def _vary(order: Order, name: str, value: str, find_rules: Callable[[str], RuleSet]) -> Order:
+def _vary(order: Order, name: str, value: str, find_rules: Callable[[str], RuleText]) -> Order:
     match name:
         case "rules" if value == NO_RULES:
             return replace(order, control=True)
         case "rules":
-            return replace(order, rules=rule_text(value, find_rules(value)), control=False)
+            return replace(order, rules=find_rules(value), control=False)
         case "architecture":
             return replace(order, architecture=value)
         case "preset":

@@ -13,7 +13,7 @@ from torch import Tensor
 from ntm_base.files import write_atomically
 from ntm_base.messages import UserError
 from ntm_base.training import Update
-from ntm_lab.runs.job import JobSettings
+from ntm_lab.runs.job import START, JobSettings
 from ntm_lab.runs.run import Run
 from ntm_lab.words import ENCODINGS
 from symbolic import ErrorLog, RuleSet
@@ -30,7 +30,6 @@ from wordmath.training import Batch, Recipe, Training, untrained
 if TYPE_CHECKING:
     from ntm_lab.runs.workspace import Workspace
 
-START = "start.safetensors"  # among a run's files, the solver to go on from
 OWN = "problems.jsonl"  # all the user's files, as one
 HELD_OUT = 200  # at most, and at most a tenth
 STUDENT_PROBLEMS = 5000

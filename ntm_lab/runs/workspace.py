@@ -24,6 +24,7 @@ from ntm_lab.runs.shelf import Shelf
 
 if TYPE_CHECKING:  # the server's gate imports this module, and must not wait for torch
     from ntm import Machine
+    from ntm.card import RuleText, TaskName
     from symbolic import RuleSet
 
 # A sample's stem, an upload's or a run's id, or a run's id and one of its updates.
@@ -59,19 +60,27 @@ class Workspace:
 
     # Machines
 
-    def machines(self, also: str = "") -> dict[str, str]:
+    def machines(self, also: str = "", task: "TaskName | None" = None) -> dict[str, str]:
         """Names by reference: the samples, the class's, uploads, then runs, newest first.
 
-        The first seed stands for its sweep or retraining. The others are listed only as `also`.
+        The first seed stands for its sweep or retraining. The others, and the machines of any
+        other `task`, are listed only as `also`.
         """
         stems = sorted(file.stem for file in SAMPLES.glob("*.safetensors"))
         samples = {stem: stem for stem in stems if stem != "words"}  # that is the solver's
+        files = {
+            reference: name
+            for reference, name in (samples | self.of_class().uploads() | self.uploads()).items()
+            if not task or reference == also or self.machine(reference).card.task == task
+        }
         runs = {
             run.id: run.name
             for run in self.runs("machine")
-            if (run.id == also or not (run.group and run.seed)) and run.checkpoint.exists()
+            if run.id == also or not (run.group and run.seed)
+            if run.id == also or not task or run.header["settings"]["task"] == task.model_dump()
+            if run.checkpoint.exists()
         }
-        return samples | self.of_class().uploads() | self.uploads() | runs
+        return files | runs
 
     def uploads(self) -> dict[str, str]:
         titles = self._shelf("machines")
@@ -140,6 +149,11 @@ class Workspace:
         if name not in shipped():
             raise UserError("there is no rule set {name} here.", name=name[:MAX_NAME])
         return find(name)
+
+    def rule_text(self, name: str) -> "RuleText":
+        from ntm_lab.rules.library import rule_text
+
+        return rule_text(name, self.rule_set(name))
 
     def save_rule_set(self, name: str, rule_set: "RuleSet") -> None:
         from ntm_lab.rules.library import shipped

@@ -51,7 +51,7 @@ def compare_curves(workspace: Workspace, runs: Sequence[Run]) -> None:
     if pressed:
         with friendly():
             order, varied = Order(task_names()[task]), {"architecture": list(ARCHITECTURES)}
-            started = sweeps.create(workspace, order, 3, varied, workspace.rule_set)
+            started = sweeps.create(workspace, order, 3, varied, workspace.rule_text)
             sweeps.start(workspace, started)
             st.query_params["group"] = started[0].group
             st.rerun()

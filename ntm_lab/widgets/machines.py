@@ -6,6 +6,7 @@ from typing import Any, Literal
 import streamlit as st
 
 from ntm import Machine
+from ntm.card import TaskName
 from ntm.importing import from_pytorch_ntm
 from ntm.storage import from_bytes
 from ntm_base.files import MEGABYTE
@@ -20,27 +21,24 @@ DEFAULT = "copy"
 
 def pick_machine(
     workspace: Workspace,
-    key: str = "machine",
-    label: str | None = None,
-    default: str = DEFAULT,
     width: int | Literal["stretch"] = "stretch",
     label_visibility: Literal["visible", "collapsed"] = "visible",
 ) -> tuple[str, Machine]:
-    """A drop-down bound to the URL parameter `key`, with a menu for files beside it.
+    """A drop-down bound to the URL parameter `machine`, with a menu for files beside it.
 
     Without the parameter it keeps the visitor's last choice, from whichever page.
     """
-    last = st.session_state.get(f"{key}.last", default)
-    reference = _from_url(workspace, key) or (last if workspace.has_machine(last) else default)
+    key = "machine"
+    last = st.session_state.get(f"{key}.last", DEFAULT)
+    reference = _from_url(workspace, key) or (last if workspace.has_machine(last) else DEFAULT)
     st.session_state[f"{key}.last"] = reference
-    if reference != default and st.query_params.get(key) != reference:
+    if reference != DEFAULT and st.query_params.get(key) != reference:
         st.query_params[key] = reference
     with st.container(
         horizontal=True, wrap=False, vertical_alignment="bottom", gap="xxsmall", width=width
     ):
-        _drop_down(
-            workspace, key, label or _("Machine"), reference, label_visibility=label_visibility
-        )
+        labels = machine_labels(workspace, reference)
+        _drop_down(labels, key, _("Machine"), reference, label_visibility=label_visibility)
         menu = st.popover(":material/folder_open:", help=_("Upload or download a machine"))
         with menu.container(width=360):
             _files(workspace, reference, key)
@@ -48,12 +46,13 @@ def pick_machine(
 
 
 def pick_optional_machine(
-    workspace: Workspace, key: str, label: str, **look: Any
-) -> tuple[str, Machine] | None:
-    """As `pick_machine`, but empty at first. `look` goes to `st.selectbox`."""
+    workspace: Workspace, key: str, label: str, task: TaskName, **look: Any
+) -> str:
+    """The reference of one of that task's machines, if any. `look` goes to `st.selectbox`."""
     reference = _from_url(workspace, key)
-    _drop_down(workspace, key, label, reference, **{"index": None, "placeholder": _("None")} | look)
-    return (reference, workspace.machine(reference)) if reference else None
+    labels = machine_labels(workspace, reference or "", task)
+    _drop_down(labels, key, label, reference, index=None, **look)
+    return reference or ""
 
 
 def _from_url(workspace: Workspace, key: str) -> str | None:
@@ -65,7 +64,7 @@ def _from_url(workspace: Workspace, key: str) -> str | None:
 
 
 def _drop_down(
-    workspace: Workspace, key: str, label: str, reference: str | None, **look: Any
+    labels: dict[str, str], key: str, label: str, reference: str | None, **look: Any
 ) -> None:
     def choose() -> None:
         if chosen := st.session_state[f"{key}.choice"]:
@@ -73,16 +72,17 @@ def _drop_down(
         else:
             st.query_params.pop(key, None)
 
-    labels = machine_labels(workspace, reference or DEFAULT)
     st.session_state[f"{key}.choice"] = reference
     st.selectbox(
         label, labels, format_func=labels.__getitem__, key=f"{key}.choice", on_change=choose, **look
     )
 
 
-def machine_labels(workspace: Workspace, current: str = DEFAULT) -> dict[str, str]:
+def machine_labels(
+    workspace: Workspace, current: str = "", task: TaskName | None = None
+) -> dict[str, str]:
     """A label for each reference. No two are alike, as a drop-down tells options by label."""
-    names = workspace.machines(also=current.partition("@")[0])
+    names = workspace.machines(current.partition("@")[0], task)
     labels = {  # only a sample is named by its reference
         ref: f"{name} · {_kind(workspace.machine(ref)) if name == ref else ref[-4:]}"
         for ref, name in names.items()

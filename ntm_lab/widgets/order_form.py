@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from ntm import devices
-from ntm.card import RuleText, TaskName
+from ntm.card import TaskName
 from ntm.recipe import Recipe
 from ntm_base.messages import Message, UserError, _
 from ntm_lab.rules.library import shipped, task_for
@@ -165,8 +165,7 @@ def _pick_rules(workspace: Workspace, order: Order) -> Order:
     )
     if chosen in (*first, NO_RULES):
         return replace(order, control=chosen == NO_RULES)
-    rule_set = workspace.rule_set(chosen)
-    return replace(order, rules=RuleText(name=chosen, facts=rule_set.facts, rules=rule_set.rules))
+    return replace(order, rules=workspace.rule_text(chosen))
 
 
 def _recipe_fields(recipe: Recipe, key: str) -> dict[str, Any]:

@@ -1,10 +1,12 @@
 """The step player as a Streamlit widget."""
 
+import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import streamlit as st
+from cachetools import cached
 
 from ntm_lab.debugging.moment import Moment
 from ntm_lab.debugging.staging import Staged, Subject
@@ -50,13 +52,20 @@ def player(
 
 def staged(subject: Subject) -> Staged:
     """The subject's scene. What had to be left out of it is said on the page."""
-    found = recent.get(
-        (subject.identity, current_language()), subject.stage, lambda made: made.scene.size
-    )
+    found = _stage(subject)
     with st.container():  # always there, so that the player keeps its place and its state
         for problem in found.problems:
             show_error(problem)
     return found
+
+
+@cached(
+    recent(lambda made: made.scene.size),
+    lambda subject: (subject.identity, current_language()),
+    threading.Lock(),
+)
+def _stage(subject: Subject) -> Staged:
+    return subject.stage()
 
 
 def play(

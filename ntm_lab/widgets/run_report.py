@@ -1,11 +1,11 @@
 """What a machine's run found: scores against length, error patterns and gradient sizes."""
 
 from functools import partial
-from urllib.parse import urlencode
 
 import streamlit as st
 
 from ntm_base.messages import Message, _
+from ntm_lab.debugging.moment import Moment
 from ntm_lab.runs import records
 from ntm_lab.runs.run import Run
 from ntm_lab.widgets.chart import chart
@@ -41,7 +41,7 @@ def _scores(run: Run) -> None:
 
 def run_patterns(run: Run) -> None:
     def example(pattern: Pattern) -> Node:
-        return link(_("Open"), "debugger?" + urlencode(pattern.example["query"]))
+        return link(_("Open"), Moment.of_example(pattern.example).url())
 
     if run.progress().checks:
         error_patterns(records.error_log(run), "report.patterns", example, HEIGHT - 40)

@@ -111,7 +111,7 @@ def run_status(workspace: Workspace, run: Run, key: str) -> Progress:
     if progress.status == "interrupted":
         with friendly():  # on a full disk, the run could not record why it ended
             workspace.check_room(limits.RUN_BYTES)
-    if progress.status == "paused" and progress.breakpoint and "query" in progress.breakpoint:
+    if progress.status == "paused" and progress.breakpoint:
         _breakpoint(workspace, run, progress.breakpoint, key)
     return progress
 
@@ -163,7 +163,7 @@ def _buttons(workspace: Workspace, run: Run, progress: Progress, key: str) -> No
         workspace.resume(run)
         st.rerun()
     if run.kind == "machine" and run.checkpoint.exists():
-        rules = run.settings.rules or run.settings.watch
+        rules = run.settings.followed
         known = {"rules": rules.name} if rules and rules.name in workspace.rule_sets() else {}
         st.page_link(
             DEBUGGER,
@@ -175,18 +175,21 @@ def _buttons(workspace: Workspace, run: Run, progress: Progress, key: str) -> No
 
 def _breakpoint(workspace: Workspace, run: Run, reached: dict[str, Any], key: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", border=True, gap="xsmall"):
-        said = _("A training sequence met the condition: {condition}", **reached)
+        said = _("A training example met the condition: {condition}", **reached)
         st.markdown(plain(said), width="stretch")
-        st.page_link(
-            DEBUGGER,
-            label=_("Open that sequence"),
-            icon=":material/my_location:",
-            query_params=reached["query"],
-        )
+        if "query" in reached:
+            st.page_link(
+                DEBUGGER,
+                label=_("Open that sequence"),
+                icon=":material/my_location:",
+                query_params=reached["query"],
+            )
         if st.button(_("Resume without the condition"), f"{key}.unconditional"):
             run.change(pause_when="")
             workspace.resume(run)
             st.rerun()
+    if "proof" in reached:
+        st.code("{text}\n\n{proof}".format(**reached), None, wrap_lines=True)
 
 
 def _probe(run: Run, progress: Progress, key: str, height: int) -> None:

@@ -34,7 +34,7 @@ def sweep_form(workspace: Workspace, order: Order, others: dict[str, Any]) -> li
             with friendly():
                 variations = sweeps.parse_variations(lines.splitlines())
                 client = cluster.connect(address.strip()) if address else None
-                find = workspace.rule_set
+                find = workspace.rule_text
                 runs = sweeps.create(workspace, order, seeds, variations, find, **others)
                 sweeps.start(workspace, runs, client)
                 return runs
@@ -46,8 +46,7 @@ def sweep_results(runs: Sequence[Run]) -> None:
 
     def stop_all() -> None:
         for run in runs:
-            if run.active:
-                run.ask("stopped")
+            run.stop()
 
     def draw() -> None:
         rows = sweeps.table(runs)

@@ -17,6 +17,7 @@ def test_a_run_outlives_a_reload_and_can_be_paused_resumed_stopped_and_compared(
     page.get_by_label("Other settings").fill("optimiser.updates=999999; goal.stop=false")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Train").click()
+    expect(page).to_have_url(re.compile("run=run-"))  # an earlier run may be on screen until then
     expect(page.get_by_text("Write weighting")).to_be_visible(**SLOW)
     page.reload()
     plot = page.locator(".st-key-train-losses .js-plotly-plot").element_handle()

@@ -12,6 +12,6 @@ def test_a_problem_is_explained_and_follows_the_rules_as_they_are_edited(server,
     expect(page.get_by_text("20.3 was repaired to 20")).to_be_visible()
     expect(page.get_by_text("14 = 20 - 6")).to_be_visible()
 
-    rules = page.locator(".st-key-words-solver-rules textarea")
+    rules = page.get_by_label("rules.krb").locator("visible=true")
     rules.fill(rules.input_value().replace("difference(X)", "# difference(X)"))
     expect(page.get_by_text("the rule set lacks: difference")).to_be_visible()

@@ -6,16 +6,16 @@ import pytest
 
 from ntm import TASKS, Intervention
 from ntm_base.messages import UserError
-from ntm_lab.debugging.moment import (
-    Moment,
+from ntm_lab.debugging.moment import Moment
+from ntm_lab.debugging.recovery import with_bit_flipped
+from ntm_lab.debugging.spelling import (
     parse_intervention,
     read_items,
     spell_intervention,
     spell_items,
-    with_bit_flipped,
 )
 from ntm_lab.debugging.suggesting import rule_for
-from ntm_lab.debugging.tracing import Recent
+from ntm_lab.debugging.tracing import BUDGET, recent
 from ntm_lab.rules.guide import Guide, sample
 from symbolic import RuleSet
 from viz.player.overview import as_characters
@@ -131,7 +131,8 @@ def test_a_rule_made_from_a_step_holds_for_that_machine_and_not_for_its_opposite
 
 
 def test_the_cache_forgets_the_oldest_once_it_is_over_its_budget():
-    recent = Recent(budget=10, entries=9)
-    for key in "abac":
-        recent.get(key, lambda: 4, int)
-    assert list(recent.entries) == ["a", "c"]
+    cache = recent(int)
+    cache.update(a=BUDGET // 2, b=BUDGET // 2, c=BUDGET // 2)
+    assert list(cache) == ["b", "c"]
+    cache["large"] = 3 * BUDGET
+    assert list(cache) == ["large"]

@@ -12,12 +12,8 @@ from scripts.samples import SAMPLES as COMMANDS
 
 def score(name, length=None, sequences=1024, rows=None, **options):
     machine = ntm.load(SAMPLES / f"{name}.safetensors")
-    fast = fuse(machine)
-
-    def run(episode):
-        return fast(episode.inputs, rows, ["logits"])["logits"]
-
-    return ntm.evaluate(machine, task_of(machine), length, rows, sequences, 99, run, **options)
+    task, fast = task_of(machine), fuse(machine)
+    return ntm.evaluate(machine, task, length, rows, sequences, 99, fast, **options)
 
 
 def test_copy_makes_no_mistake_at_any_length_to_120():

@@ -5,6 +5,7 @@ import torch
 from ntm import TASKS, Machine, MachineConfig, evaluate
 from ntm.episode import NONE, OUTPUT
 from ntm.scoring import cross_entropy_bits, wrong_bits
+from ntm_base.messages import UserError
 
 A, B, C = [1, 0, 0, 0, 0, 0, 0, 1], [0, 1, 1, 0, 0, 0, 0, 0], [1] * 8
 
@@ -98,3 +99,18 @@ def test_only_the_answer_steps_are_scored():
     all_ones = torch.full((1, 5, 8), 9.0)
     assert wrong_bits(all_ones, episode).tolist() == [[0, 0, 0, 6, 0]]
     assert not cross_entropy_bits(all_ones, episode)[:, :3].any()
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        (lambda machine: evaluate(machine, TASKS["sort"]), "10 inputs"),
+        (lambda machine: evaluate(machine, TASKS["copy"], sequences=0), "at least one"),
+        (lambda machine: machine.trace([[[0] * 9], [[0] * 9] * 2]), "one length"),
+        (lambda machine: machine.trace([[[0] * 9]], rows=7.0), "not 7.0"),
+    ],
+)
+def test_a_call_that_cannot_work_says_why(call, said):
+    with pytest.raises(UserError) as error:
+        call(Machine(MachineConfig()))
+    assert said in str(error.value)

@@ -91,7 +91,7 @@ def test_a_logged_wrong_output_is_wrong_when_its_example_is_opened(workspace, sm
     wrong = [p for p in records.error_log(run).patterns() if p.kind == "output"]
     assert wrong
     for pattern in wrong:
-        moment = Moment.from_query(pattern.example["query"], COPY)
+        moment = Moment.of_example(pattern.example)
         episode = moment.episode(COPY)
         output = workspace.machine(moment.machine).trace(episode.inputs)["output"][0, moment.step]
         assert ((output > 0.5) != episode.targets[0, moment.step].numpy()).any()

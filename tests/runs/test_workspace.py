@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ntm.card import TaskName
 from ntm_base.messages import UserError
 from ntm_lab.runs import limits
 from ntm_lab.runs.workspace import Workspace
@@ -83,3 +84,11 @@ def test_a_damaged_run_does_not_hide_the_others(workspace, small):
     (good.folder / "progress.json").write_bytes(b"")
     assert workspace.runs("machine") == [good]
     assert good.status == "interrupted"
+
+
+def test_the_machines_of_one_task_can_be_listed_alone(workspace, small, train):
+    run = workspace.create(small(1))
+    train(run)
+    copiers, sorters = (workspace.machines(task=TaskName(name=name)) for name in ("copy", "sort"))
+    assert {"copy_lstm", run.id} <= copiers.keys() - sorters.keys()
+    assert "sort_no_rules" in sorters.keys() - copiers.keys()

@@ -1,6 +1,7 @@
 """Who gets in. The gate stands before a stand-in app, and requests are handed to it directly."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
@@ -38,7 +39,8 @@ def ask(path="/", host="localhost", cookie="", code=None, kind="http", arrived_a
     headers = [(b"host", host.encode()), (b"cookie", f"{access.COOKIE}={cookie}".encode())]
     scope = {"type": kind, "method": "POST" if code else "GET", "path": path, "scheme": "http"}
     scope |= {"query_string": b"step=3", "headers": headers, "server": (arrived_at, 8501)}
-    asyncio.run(Gate(PlainTextResponse("inside"))(scope, receive, send))
+    with ThreadPoolExecutor() as thread:  # Playwright may be holding this thread's event loop
+        thread.submit(asyncio.run, Gate(PlainTextResponse("inside"))(scope, receive, send)).result()
     return sent[0]
 
 

@@ -31,11 +31,12 @@ def pick_subject(workspace: Workspace) -> Subject:
         workspace,
         "versus",
         _("Beside it"),
+        machine.card.task,
         width=155,
         placeholder=_("Compare with…"),
         label_visibility="collapsed",
     )
-    subject = Subject.find(workspace, moment.changed({"versus": rival[0] if rival else ""}))
+    subject = Subject.find(workspace, moment.changed({"versus": rival}))
     input_controls(subject)
     rows_control(subject)
     st.space("stretch")

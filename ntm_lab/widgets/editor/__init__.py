@@ -1,17 +1,26 @@
 """A text editor for rules, with line numbers, colours and a mark on the mistaken line."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePath
 
 import streamlit as st
 
 from ntm_base.messages import UserError, _
+from ntm_lab.rules.drafts import FILES, Draft
 from ntm_lab.widgets.errors import friendly
 
 HTML, CSS, JS = (
     Path(__file__).with_name(f"editor.{kind}").read_text(encoding="utf-8")
     for kind in ("html", "css", "js")
 )
+
+
+def draft_editor(draft: Draft, part: str, error: UserError | None, height: int) -> None:
+    """For the `facts` or the `rules` of a rule set."""
+    key = draft.key(part).encode().hex()  # not every name makes a legal key
+    text, save = getattr(draft.read(), part), partial(draft.write_part, part)
+    editor(text, key, save, error, FILES[part], height)
 
 
 def editor(

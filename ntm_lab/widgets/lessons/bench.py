@@ -1,26 +1,21 @@
 """The Rules page in small: two editors, and a button that trains one machine."""
 
-from functools import partial
-
 import streamlit as st
 
 from ntm_base.messages import _
 from ntm_lab.lessons.attempts import attempt, attempts
-from ntm_lab.rules.drafts import Draft
+from ntm_lab.rules.drafts import FILES, Draft
+from ntm_lab.rules.library import rule_set_of
 from ntm_lab.runs.run import Run
-from ntm_lab.widgets.editor import editor
+from ntm_lab.widgets.editor import draft_editor
 from ntm_lab.widgets.errors import friendly, plain, show_error
 from ntm_lab.widgets.workbench.writing import Checked
-from symbolic import RuleSet
 
 
 def editors(draft: Draft, checked: Checked, height: int) -> None:
-    files = draft.read().files.items()
-    places = st.columns([2, 3], gap="xsmall")
-    for place, part, (file, text) in zip(places, ("facts", "rules"), files, strict=True):
+    for place, part in zip(st.columns([2, 3], gap="xsmall"), FILES, strict=True):
         with place:
-            save = partial(draft.write_part, part)
-            editor(text, f"lesson.{draft.name}.{part}", save, checked.error, file, height)
+            draft_editor(draft, part, checked.error, height)
 
 
 def train_button(draft: Draft, checked: Checked, label: str) -> Run | None:
@@ -37,7 +32,7 @@ def train_button(draft: Draft, checked: Checked, label: str) -> Run | None:
             attempt(draft.workspace, draft.name, report)
     run = next(iter(attempts(draft.workspace, draft.name)), None)
     with row:
-        if run and RuleSet(run.settings.rules.facts, run.settings.rules.rules) != draft.read():
+        if run and rule_set_of(run.settings.rules) != draft.read():
             st.badge(_("The rules have changed since this training."), color="yellow")
         st.space("stretch")
         with st.popover(_("Start again"), disabled=draft.read() == draft.saved):

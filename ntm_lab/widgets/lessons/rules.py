@@ -9,13 +9,10 @@ from ntm_lab.rules.drafts import Draft
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.lessons.bench import editors, train_button
 from ntm_lab.widgets.lessons.frame import Lesson, Link, Part
-from ntm_lab.widgets.panel import Node
-from ntm_lab.widgets.patterns import error_patterns, link
 from ntm_lab.widgets.run_report import run_patterns
 from ntm_lab.widgets.runs import live_run, watch
-from ntm_lab.widgets.workbench.constraints import constraint_list
+from ntm_lab.widgets.workbench.constraints import constraint_list, pattern_list
 from ntm_lab.widgets.workbench.writing import Checked, builder, check
-from symbolic import Pattern
 
 RULES, MACHINE = "lesson", "copy"
 
@@ -33,13 +30,8 @@ def writing(workspace: Workspace) -> Link:
 def breaking(workspace: Workspace) -> Link:
     draft, checked = _edit(workspace, 180)
     constraint_list(draft, checked, MACHINE)
-    if report := checked.report:
-
-        def example(pattern: Pattern) -> Node | None:
-            url = report.url(pattern.example, MACHINE, RULES)
-            return link(_("step {step}", **pattern.example), url) if url else None
-
-        error_patterns(report.log, "lesson.patterns", example, 170)
+    if checked.report:
+        pattern_list(checked.report, MACHINE, RULES, 170)
     return Link.to_rules(RULES, MACHINE, view="patterns")
 
 

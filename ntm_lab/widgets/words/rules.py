@@ -1,25 +1,21 @@
 """The solver's rules: editing them, and running a rule on facts of one's own."""
 
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from ntm_base.messages import Message, UserError, _
+from ntm_lab.rules.drafts import FILES, Draft
 from ntm_lab.runs.workspace import Workspace
-from ntm_lab.widgets.editor import editor
+from ntm_lab.widgets.editor import draft_editor
 from ntm_lab.widgets.errors import plain, show_error
 from ntm_lab.widgets.panel import element, panel
 from ntm_lab.widgets.proofs import proof_node
 from ntm_lab.words import SAMPLE, open_solver
-from symbolic import RuleSet
-from symbolic.rule_set import FACTS, RULES
 from wordmath.asking import TRUCK, ask
 from wordmath.knowledge import PROBLEM, default_rules
 from wordmath.solver import Solver
 
-PARTS = {"facts": FACTS, "rules": RULES}
 ROUNDINGS = {"nearest": Message("nearest"), "floor": Message("floor"), "ceil": Message("ceil")}
 
 
@@ -46,14 +42,14 @@ def pick_solver(workspace: Workspace) -> tuple[Path, str]:
 
 def edit_rules(workspace: Workspace, checkpoint: Path, rounding: str) -> Solver:
     """The solver with the rules as edited, or with the built-in ones while those have a mistake."""
-    built_in = default_rules()
-    rule_set, error = _draft(workspace, "solver", built_in), None
+    draft = Draft(workspace, "solver", default_rules())
+    rule_set, error = draft.read(), None
     try:
         solver = open_solver(checkpoint, rule_set, rounding)
     except UserError as found:
-        solver, error = open_solver(checkpoint, built_in, rounding), found
-    _editor(workspace, "solver", rule_set, "rules", error, 375)
-    _editor(workspace, "solver", rule_set, "facts", error, 190)
+        solver, error = open_solver(checkpoint, draft.saved, rounding), found
+    draft_editor(draft, "rules", error, 375)
+    draft_editor(draft, "facts", error, 190)
     if error:
         if not error.place:
             show_error(error)
@@ -68,8 +64,8 @@ def edit_rules(workspace: Workspace, checkpoint: Path, rounding: str) -> Solver:
         with st.popover(_("Download")):
             for file, text in rule_set.files.items():
                 st.download_button(file, text, file, on_click="ignore")
-        with st.popover(_("Restore"), disabled=rule_set == built_in):
-            st.button(_("Discard my edits"), on_click=_discard, args=(workspace, "solver"))
+        with st.popover(_("Restore"), disabled=rule_set == draft.saved):
+            st.button(_("Discard my edits"), on_click=draft.discard)
     return solver
 
 
@@ -80,17 +76,17 @@ def ask_the_rules(workspace: Workspace) -> None:
             "change `total(12)` to `truck(8)`, and ask for `total(Y)`."
         )
     )
-    rule_set, places = _draft(workspace, "asking", TRUCK), st.columns([1, 2], gap="xsmall")
+    draft, places = Draft(workspace, "asking", TRUCK), st.columns([1, 2], gap="xsmall")
     goal = st.text_input(_("Goal"), "truck(X)")
     replies, error = [], None
     try:
-        replies = ask(rule_set, goal)
+        replies = ask(draft.read(), goal)
     except UserError as found:
         error = found
-    for place, part in zip(places, PARTS, strict=True):
+    for place, part in zip(places, FILES, strict=True):
         with place:
-            _editor(workspace, "asking", rule_set, part, error, 110)
-    if error and not (error.place and error.place.file in PARTS.values()):
+            draft_editor(draft, part, error, 110)
+    if error and not (error.place and error.place.file in FILES.values()):
         show_error(error)
     nodes = []
     for reply in replies:
@@ -101,25 +97,3 @@ def ask_the_rules(workspace: Workspace) -> None:
             for name, holds in reply.verdicts
         ]
     panel(*nodes, key="words.replies")
-
-
-def _key(name: str, part: str) -> str:
-    return f"words/{name}/{part}"
-
-
-def _draft(workspace: Workspace, name: str, saved: RuleSet) -> RuleSet:
-    texts = {part: workspace.draft(_key(name, part)) for part in PARTS}
-    return replace(saved, **{part: text for part, text in texts.items() if text is not None})
-
-
-def _discard(workspace: Workspace, name: str) -> None:
-    for part in PARTS:
-        workspace.save_draft(_key(name, part), None)
-
-
-def _editor(
-    workspace: Workspace, name: str, rules: RuleSet, part: str, error: UserError | None, height: int
-) -> None:
-    key = _key(name, part)
-    save = partial(workspace.save_draft, key)
-    editor(getattr(rules, part), f"words.{name}.{part}", save, error, PARTS[part], height)

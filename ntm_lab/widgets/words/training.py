@@ -7,8 +7,9 @@ import streamlit as st
 
 from ntm_base.messages import Message, _
 from ntm_lab.runs import records
+from ntm_lab.runs.job import START
 from ntm_lab.runs.run import Run
-from ntm_lab.runs.words_job import START, WordsSettings
+from ntm_lab.runs.words_job import WordsSettings
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.chart import chart
 from ntm_lab.widgets.patterns import error_patterns
@@ -78,15 +79,6 @@ def _show(workspace: Workspace, run: Run) -> None:
     progress = run_status(workspace, run, "words.run")
     if progress.status == "running" and not progress.update:
         st.caption(_("Encoding the problems. Next time they come from the cache."))
-    if progress.status == "paused" and (reached := progress.breakpoint):
-        with st.container(border=True):
-            st.text(_("A problem met the condition: {condition}", **reached))
-            st.text(reached["text"])
-            st.code(reached["proof"], None)
-            if st.button(_("Resume without the condition"), "words.unconditional"):
-                run.change(pause_when="")
-                workspace.resume(run)
-                st.rerun()
     if progress.checks and progress.details:
         st.caption(
             _(

@@ -7,9 +7,10 @@ from ntm_lab.rules.sentences import sentence
 from ntm_lab.tasks import task_of
 from ntm_lab.widgets.errors import friendly
 from ntm_lab.widgets.panel import Node, element, meter, panel
-from ntm_lab.widgets.patterns import link
+from ntm_lab.widgets.patterns import error_patterns, link
 from ntm_lab.widgets.proofs import proof_node
 from ntm_lab.widgets.workbench.writing import Checked
+from symbolic import Pattern
 from symbolic.evaluation import Finding
 
 MAX_SHOWN = 40
@@ -34,6 +35,14 @@ def constraint_list(draft: Draft, checked: Checked, reference: str) -> None:
     rows = [_constraint(finding, report, draft.name, reference) for finding in findings]
     listed = element("div.scroll.constraints" + (".stale" if error else ""), *rows)
     panel(_headline(report, checked), listed, *notes, key="constraints", on_action=switch)
+
+
+def pattern_list(report: Report, reference: str, rules: str, height: int) -> None:
+    def example(pattern: Pattern) -> Node | None:
+        url = report.url(pattern.example, reference, rules)
+        return link(_("step {step}", **pattern.example), url) if url else None
+
+    error_patterns(report.log, "patterns", example, height)
 
 
 def _headline(report: Report, checked: Checked) -> Node:

@@ -158,7 +158,7 @@ def _seeds(
 def _cell(run: Run, verdict: Verdict | None, length: int) -> Node:
     if verdict is None:
         return element("td.quiet", str(STATUSES[run.status][0]))
-    rules = (run.settings.rules or run.settings.watch).name
+    rules = run.settings.followed.name
     moment = Moment(
         machine=run.id, rules=rules, length=length, batch=SEQUENCES, sequence=verdict.example
     )

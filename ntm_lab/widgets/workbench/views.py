@@ -10,12 +10,10 @@ from ntm_lab.rules.experiment import Experiment
 from ntm_lab.rules.report import Report
 from ntm_lab.widgets.chart import load_plotly
 from ntm_lab.widgets.errors import plain
-from ntm_lab.widgets.panel import Node
-from ntm_lab.widgets.patterns import error_patterns, link
+from ntm_lab.widgets.workbench.constraints import pattern_list
 from ntm_lab.widgets.workbench.lookup import goal_box, known_facts
 from ntm_lab.widgets.workbench.retraining import gradient_view, training_view
 from ntm_lab.widgets.workbench.verdicts import side_by_side
-from symbolic import Pattern
 
 HEIGHT = 340
 VIEWS = {
@@ -55,7 +53,7 @@ def _draw(view: str, draft: Draft, report: Report | None, machine: Machine, refe
     elif report is None:
         st.caption(_("Mend the mistake first."))
     elif view == "patterns":
-        _patterns(report, reference, draft.name)
+        pattern_list(report, reference, draft.name, HEIGHT - 40)
     elif view == "goal":
         goal_box(report)
     else:
@@ -87,11 +85,3 @@ def _tabs() -> tuple[str, DeltaGenerator]:
         on_change=lambda: open_view(by_title[st.session_state["rules.view"]]),
     )
     return view, tabs[list(VIEWS).index(view)]
-
-
-def _patterns(report: Report, reference: str, rules: str) -> None:
-    def example(pattern: Pattern) -> Node | None:
-        url = report.url(pattern.example, reference, rules)
-        return link(_("step {step}", **pattern.example), url) if url else None
-
-    error_patterns(report.log, "patterns", example, HEIGHT - 40)

@@ -1,4 +1,4 @@
-"""Writing rules: by drop-downs or in the two editors, checked at every pause."""
+"""Writing rules: by drop-downs, and checking them at every pause."""
 
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -11,7 +11,6 @@ from ntm_lab.rules.drafts import Draft
 from ntm_lab.rules.report import Report, report_on
 from ntm_lab.rules.sentences import claims_for, constraint_line, head_words, phase_words
 from ntm_lab.tasks import task_of
-from ntm_lab.widgets.editor import editor
 from symbolic import RuleSet
 
 EVERY_PHASE = ""
@@ -45,19 +44,6 @@ def _attempt(rule_set: RuleSet, machine: Machine) -> tuple[Report | None, UserEr
         return report_on(rule_set, machine), None
     except UserError as error:
         return None, error.with_traceback(None)
-
-
-def editors(draft: Draft, checked: Checked) -> None:
-    rule_set = draft.read()
-    for part, file, height in (("facts", "facts.kfb", 186), ("rules", "rules.krb", 372)):
-        editor(
-            getattr(rule_set, part),
-            f"{part}.{draft.name.encode().hex()}",  # not every name makes a legal key
-            partial(draft.write_part, part),
-            checked.error,
-            file,
-            height,
-        )
 
 
 def builder(draft: Draft, machine: Machine, report: Report | None) -> None:
