@@ -16,8 +16,8 @@ toolbar = st.container(horizontal=True, vertical_alignment="bottom")
 left, right = st.columns([5, 7])
 
 with toolbar:
-    reference, machine = pick_machine(workspace, width=290)
-    draft = pick_rule_set(workspace, machine, width=290)
+    reference, machine = pick_machine(workspace, width=400)
+    draft = pick_rule_set(workspace, machine, width=260)
 checked = check(draft, machine)
 
 with right:  # first, because the new loss is what someone who has just typed is waiting for

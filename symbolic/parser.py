@@ -8,10 +8,11 @@ from pyke.pattern import pattern_literal
 from ntm_base.messages import Message, Place, UserError
 from symbolic import short_form
 from symbolic.phrases import Reader
-from symbolic.scanner import Line, scan
+from symbolic.scanner import LINE_END, MAX_CHARACTERS, Line, scan
 from symbolic.syntax import Block, Compute, Fact, Goal, Premise, Rule, Source
 
 PYTHON = ("python", "fc_extras", "bc_extras", "plan_extras", "with", "taking", "step", "as")
+LONGEST_REMEMBERED = 200  # characters of a line
 
 
 @lru_cache(maxsize=32)
@@ -20,6 +21,8 @@ def parse(text: str, file: str) -> Source:
     source = Source(file)
     if not file.lower().endswith((".kfb", ".krb")):
         raise UserError("facts go in a .kfb file and rules in a .krb file.", Place(file))
+    if not source.holds_rules:
+        source.facts, text = _plain_lines(text, file)
     for line in scan(text, file):
         if not source.holds_rules:
             source.facts += _facts(line)
@@ -31,6 +34,28 @@ def parse(text: str, file: str) -> Source:
             short_form.read(line, source)
     source.rules = short_form.named(source.rules)
     return source
+
+
+def _plain_lines(text: str, file: str) -> tuple[list[Fact], str]:
+    """The facts as far as each line can be read alone, and the text with those lines blank.
+
+    Such lines are remembered, so that an edit to a long file reads only what has changed.
+    """
+    lines, facts = LINE_END.split(text) if len(text) <= MAX_CHARACTERS else [text], []
+    for at, line in enumerate(lines):
+        found = _read_alone(line) if len(line) < LONGEST_REMEMBERED else None
+        if found is None:
+            return facts, "\n" * at + "\n".join(lines[at:])
+        facts += [Fact(fact.name, fact.args, Place(file, at + 1)) for fact in found]
+    return facts, ""
+
+
+@lru_cache(maxsize=2**15)
+def _read_alone(text: str) -> list[Fact] | None:
+    try:
+        return [fact for line in scan(text, "") for fact in _facts(line)]
+    except UserError:
+        return None
 
 
 def _facts(line: Line) -> list[Fact]:

@@ -9,6 +9,7 @@ from ntm_base.messages import Place, UserError
 
 MAX_CHARACTERS = 2**20
 MAX_NESTING = 50
+LINE_END = re.compile(r"\r\n?|\n")
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 STRING = "|".join(
@@ -93,7 +94,7 @@ def split(tokens: Sequence[Token], *signs: str) -> list[list[Token]]:
 
 def _plain(text: str, file: str) -> str:
     """The text without comments, and with ASCII punctuation outside its strings."""
-    text = re.sub(r"\r\n?", "\n", text)
+    text = LINE_END.sub("\n", text)
 
     def replace(piece: re.Match[str]) -> str:
         if piece.lastgroup == "unclosed":

@@ -15,6 +15,7 @@ import streamlit as st
 
 from ntm_base.messages import _
 from ntm_lab.runs.pool import pool
+from ntm_lab.runs.workspace import Workspace
 from ntm_lab.server import access
 from ntm_lab.widgets.language import translate_for_readers
 
@@ -85,6 +86,16 @@ def _prepare() -> None:
     _page_sent.wait()
     time.sleep(DRAWING_SECONDS)
     _import(FOR_LATER_PAGES)
+    _rehearse_rules()
+
+
+def _rehearse_rules() -> None:
+    """Run the first machine as the Rules page will, which then finds those runs in a cache."""
+    from ntm_lab.rules.library import find
+    from ntm_lab.rules.report import report_on
+
+    with _in_turn():
+        report_on(find("copy"), Workspace.own().machine("copy")).log.patterns()
 
 
 def _import(modules: Sequence[str]) -> None:

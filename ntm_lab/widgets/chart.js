@@ -10,7 +10,7 @@ function draw(plot) {
   if (!plot.clientWidth || !window.Plotly) return;
   if (!figure) return window.Plotly.purge(plot);
   const { data, layout } = JSON.parse(figure);
-  layout.width = plot.clientWidth;
+  Object.assign(layout, { width: plot.clientWidth, height: plot.clientHeight });
   const style = getComputedStyle(plot);
   layout.font = { ...layout.font, color: style.color };
   // Opaque, or a figure saved from the dark theme would be pale text on white paper.
@@ -37,6 +37,6 @@ export default function ({ parentElement, data }) {
   if (JSON.stringify(data) === JSON.stringify(plot.wanted)) return;
   plot.wanted = data;
   plot.dataset.note = data.note ?? "";
-  plot.style.height = `${data.height}px`;
+  plot.style.height = `calc(${data.height} * var(--tall))`;
   Promise.resolve(library(data.library)).then(() => draw(plot));
 }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from ntm_base.messages import Message, _
-from ntm_lab.widgets.panel import Node, element, meter, panel
+from ntm_lab.widgets.panel import Node, element, meter, panel, scrolling
 from symbolic import ErrorLog, Pattern
 from viz.reading.story import phase_name
 
@@ -23,7 +23,7 @@ def error_patterns(
     log: ErrorLog, key: str, example: Callable[[Pattern], Node | None], height: int = 280
 ) -> None:
     """`example` gives a pattern's last cell: plain text, or a `link`."""
-    patterns = log.patterns()
+    patterns = sorted(log.patterns(), key=lambda pattern: pattern.kind == "rule")  # outputs first
     if not patterns:
         panel(element("p.good", _("No broken rule and no wrong output.")), key=key)
         return
@@ -40,7 +40,7 @@ def error_patterns(
     )
     rows = [_row(pattern, columns, trends, example(pattern)) for pattern in patterns[:MAX_SHOWN]]
     table = element("table", header, *rows)
-    panel(element("div.scroll", table, style=f"max-height: {height}px"), key=key)
+    panel(scrolling(table, height), key=key)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             _(

@@ -120,3 +120,9 @@ def test_a_rule_runs_backward(facts, goal, expected):
 def test_a_rule_too_hard_to_run_backward_says_so(formula):
     with pytest.raises(UserError, match="line 1: this rule is too hard"):
         program("y(3)", f"y(Y) :- x(X), Y is {formula}").solve_backward("x(X)")
+
+
+def test_facts_keep_their_lines_around_one_that_spans_several():
+    rule_set = RuleSet("a(1)\r\n\r\na(2). a(3)\ra(\n  4)\na(1)  # again\n")
+    stated = [(args[0], place.line) for args, place in rule_set.stated("a")]
+    assert stated == [(1, 1), (2, 3), (3, 3), (4, 4), (1, 6)]

@@ -63,7 +63,7 @@ class Editor {
   update({ data, setTriggerValue }) {
     this.trigger = setTriggerValue;
     this.mark = data.mark;
-    this.find(".editor").style.height = `${data.height}px`;
+    this.find(".editor").style.height = `calc(${data.height} * var(--tall))`;
     this.find(".editor").classList.toggle("wrong", Boolean(data.mark));
     this.find("label").textContent = data.file;
     this.find(".hint").textContent = data.hint;

@@ -28,6 +28,10 @@ def element(name: str, *children: Node | None, **attributes: object) -> Node:
     }
 
 
+def scrolling(content: Node, height: int) -> Node:
+    return element("div.scroll", content, style=f"max-height: calc({height} * var(--tall))")
+
+
 def meter(share: float) -> Node:
     """A share as a bar and a percentage. Rare is never rounded to never."""
     text = "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"

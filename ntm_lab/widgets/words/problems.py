@@ -6,7 +6,7 @@ from ntm_base.messages import _
 from ntm_base.tables import SUFFIXES
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.widgets.errors import plain
-from ntm_lab.widgets.panel import Node, element, panel
+from ntm_lab.widgets.panel import Node, element, panel, scrolling
 from ntm_lab.widgets.patterns import error_patterns
 from ntm_lab.words import Sheet
 from symbolic import Pattern
@@ -129,7 +129,7 @@ def _show(sheet: Sheet) -> None:
         for row in sheet.rows[:MAX_SHOWN]
     ]
     table = element("table", element("tr", *header), *rows)
-    panel(element("div.scroll", table, style="max-height: 300px"), key="words.rows")
+    panel(scrolling(table, 300), key="words.rows")
     error_patterns(sheet.log, "words.file.errors", example_of)
 
 

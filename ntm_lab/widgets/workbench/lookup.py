@@ -8,7 +8,7 @@ from ntm_lab.rules.facts import machine_model
 from ntm_lab.rules.report import Report
 from ntm_lab.tasks import task_of
 from ntm_lab.widgets.errors import friendly
-from ntm_lab.widgets.panel import Node, element, panel
+from ntm_lab.widgets.panel import Node, element, panel, scrolling
 from ntm_lab.widgets.proofs import proof_node
 from symbolic.terms import operand
 
@@ -39,8 +39,7 @@ def known_facts(machine: Machine, height: int) -> None:
         )
         for fact, meaning in facts.items()
     ]
-    table = element("div.scroll", element("table", *rows), style=f"max-height: {height}px")
-    panel(table, key="known_facts")
+    panel(scrolling(element("table", *rows), height), key="known_facts")
 
 
 def goal_box(report: Report) -> None:

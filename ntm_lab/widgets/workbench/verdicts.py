@@ -163,7 +163,7 @@ def _cell(run: Run, verdict: Verdict | None, length: int) -> Node:
         machine=run.id, rules=rules, length=length, batch=SEQUENCES, sequence=verdict.example
     )
     broken = ", ".join(f"{name} {share:.0%}" for name, share in verdict.broken.items())
-    wrong = _("{bits:.3g} bits", bits=verdict.wrong_bits) if verdict.wrong_bits else None
+    wrong = _("wrong bits: {bits:.3g}", bits=verdict.wrong_bits) if verdict.wrong_bits else None
     return element(
         "td.spaced",
         element(f"span.tag.{verdict.outcome}", str(OUTCOMES[verdict.outcome])),

@@ -193,7 +193,7 @@ function weightingBand(kind, label) {
     const every = tickEvery(h, 13);
     for (let j = 0, last = -Infinity; j < places.count; j++) {
       const row = lane.rowAt(places.start + j);
-      if (row % every || (j - last) * h < 10 || (places.count - j) * h < 4) continue;
+      if (row % every || (j - last) * h < 13 || (places.count - j) * h < 4) continue;
       pen.text(String(row), box.x - 4, box.y + (j + 0.5) * h, { size: 9.5, align: "right" });
       last = j;
     }

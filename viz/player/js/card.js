@@ -58,8 +58,7 @@ export class Card {
     notes.replaceChildren(...view.lines(panel).filter(Boolean));
     notes.children[focused]?.focus();
     const now = notes.querySelector(".now");
-    if (now && now.offsetTop + now.offsetHeight > notes.clientHeight)
-      notes.scrollTop = now.offsetTop - 24;
-    else notes.scrollTop = 0;
+    const hidden = now ? now.offsetTop + now.offsetHeight - notes.clientHeight : 0;
+    notes.scrollTop = Math.min(hidden, now?.offsetTop ?? 0);
   }
 }

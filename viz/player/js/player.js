@@ -86,7 +86,9 @@ class Player {
     const top =
       root.getBoundingClientRect().top +
       (root.getRootNode().host?.closest("section")?.scrollTop ?? scrollY);
-    root.style.height = `${scene.page ? Math.max(540, innerHeight - top - 14) : scene.height}px`;
+    root.style.height = scene.page
+      ? `${Math.max(540, innerHeight - top - 14)}px`
+      : `calc(${scene.height} * var(--tall))`;
     this.look = lookOf(root, scene);
     const narrow = root.clientWidth / scene.lanes.length < NARROW * this.look.zoom;
     if (narrow !== this.narrow) this.build(narrow);
