@@ -51,8 +51,7 @@ class Board:
         look: dict[str, Any] = {"type": "text", "maxlength": MAX_TEXT, "spellcheck": "false"}
         if isinstance(given, Dial):
             look = {"type": "range", "min": given.low, "max": given.high, "step": given.step}
-            # A shade darker, or the browser gives a bright slider a black track for contrast.
-            look["style"] = colour and f"accent-color: color-mix(in srgb, {colour} 85%, black)"
+            look["style"] = colour and f"--thumb: {colour}"
         return element("input", **look, value=self[name], data_name=name, aria_label=label)
 
     def slider(
