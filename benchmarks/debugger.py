@@ -1,14 +1,15 @@
 """How fast the debugger is in Chromium: a step, a new input, an intervention, a very long run."""
 
-import shutil
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page
 
+from benchmarks.browser import chromium
 from ntm_base.files import MEGABYTE
 from ntm_lab.server.launch import Server, running_server
 
@@ -47,19 +48,16 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
         running_server(Path(home), "--workers", "1") as server,
-        sync_playwright() as playwright,
+        chromium() as new_page,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        rows = measure(browser, server)
-        browser.close()
+        rows = measure(new_page, server)
     print("| What | Measured | Target | Share of the target |\n|---|---|---|---|")
     for what, value, target, unit in rows:
         print(f"| {what} | {value:,.1f} {unit} | {target:,} {unit} | {value / target:.2f} |")
 
 
-def measure(browser: Browser, server: Server) -> list[tuple[str, float, int, str]]:
-    page = browser.new_page(viewport={"width": 1366, "height": 768}, locale="en")
-    page.set_default_timeout(120_000)
+def measure(new_page: Callable[[], Page], server: Server) -> list[tuple[str, float, int, str]]:
+    page = new_page()
     visit(page, server, "length=20&step=17")
     wait_until_idle(server)
     rows = [("A step, 20 items (95th percentile)", step_time(page), 16, "ms")]
@@ -72,7 +70,7 @@ def measure(browser: Browser, server: Server) -> list[tuple[str, float, int, str
     rows.append(("A step, 120 items (95th percentile)", step_time(page), 16, "ms"))
     page.close()
 
-    page = browser.new_page(viewport={"width": 1366, "height": 768}, locale="en")
+    page = new_page()
     rows.append(("Opening 1,000 items with 1,024 rows", visit(page, server, LONG_RUN), 5, "s"))
     rows.append(("A step of that run (95th percentile)", step_time(page), 16, "ms"))
     for step in range(100, 2000, 100):

@@ -1,6 +1,5 @@
 """How long the app keeps one user waiting, in Chromium: `python -m benchmarks.pages [REPEATS]`."""
 
-import shutil
 import statistics
 import sys
 import tempfile
@@ -8,12 +7,12 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browser import chromium
 from ntm_lab.server.launch import running_server
 
 TITLES = ("Rules", "Train", "Compare", "Word problems", "Lessons", "Debugger")
-PATIENCE = 300_000  # milliseconds
 
 # Timed inside the page, from the click until the condition holds at an animation frame.
 TIME_CLICK = """async ([target, condition]) => {
@@ -48,13 +47,11 @@ def first_point(page: Page, seed: int) -> float:
 def main(repeats: int = 5) -> None:
     waits: dict[str, list[float]] = defaultdict(list)
     with (
-        sync_playwright() as playwright,
+        chromium() as new_page,
         tempfile.TemporaryDirectory(None, None, None, True) as home,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for repeat in range(repeats):
-            page = browser.new_page(viewport={"width": 1366, "height": 768}, locale="en-GB")
-            page.set_default_timeout(PATIENCE)
+            page = new_page()
             began = time.perf_counter()
             with running_server(Path(home) / str(repeat)) as server:
                 page.goto(server.url)

@@ -1,13 +1,13 @@
 """From the last keystroke to the answer on screen: `python -m benchmarks.rules [REPEATS]`."""
 
-import shutil
 import statistics
 import sys
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browser import chromium
 from ntm_lab.rules.library import find
 from ntm_lab.runs.workspace import Workspace
 from ntm_lab.server.launch import running_server
@@ -42,10 +42,8 @@ def main(repeats: int = 8) -> None:
         "copy and 10,000 more facts": RuleSet(copy.facts + many, copy.rules),
     }
     print("| Rule set | Shown | Median | Longest | Median ÷ target |\n|---|---|---|---|---|")
-    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as home:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1366, "height": 768}, locale="en-GB")
-        page.set_default_timeout(120_000)
+    with chromium() as new_page, tempfile.TemporaryDirectory() as home:
+        page = new_page()
         with running_server(Path(home), "--workers", "1") as server:
             for index, (title, rule_set) in enumerate(sets.items()):
                 # A constraint whose weight is edited, so that every edit is new and moves the loss.

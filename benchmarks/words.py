@@ -1,6 +1,7 @@
 """The word-problem solver: the time for one problem, and the accuracy on files of problems.
 
-`python -m benchmarks.words FILE.jsonl…` scores the sample on files whose rows have `ops`.
+`python -m benchmarks.words FILE.jsonl…` scores the sample on files whose rows have `ops`:
+the number of steps, or 0 where the solver should give no answer.
 """
 
 import json
@@ -13,12 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from ntm_lab.runs.workspace import Workspace
-from ntm_lab.words import ENCODINGS, SAMPLE, Sheet, open_solver
+from ntm_lab.words import ENCODINGS, SAMPLE, open_solver
 from wordmath import candidates
 from wordmath.account import is_right
 from wordmath.generator import generate
 from wordmath.knowledge import default_rules
 from wordmath.problems import read_problems
+from wordmath.solver import Answer
 
 PROBLEMS = 100
 
@@ -56,18 +58,19 @@ def main() -> None:
 
 def accuracy(files: list[Path]) -> None:
     solver = open_solver(SAMPLE, default_rules(), cache=Workspace.own().folder / ENCODINGS)
-    print("| File | Steps | Problems | Right | More confident half | No answer |")
-    print("|---|---|---|---|---|---|")
+    print("| File | Steps | Problems | Right | More confident half | No answer | Rounded |")
+    print("|---|---|---|---|---|---|---|")
     for file in files:
-        rows = Sheet.of(solver, read_problems(file.read_bytes(), file.name)).rows
-        groups = defaultdict(list)
-        for row, line in zip(rows, file.read_text(encoding="utf-8").splitlines(), strict=True):
-            groups[str(json.loads(line)["ops"])].append(row)
-        for steps, group in sorted((groups | {"all": rows}).items()):
-            ranked = sorted(group, key=lambda row: -row["confidence"])
-            right = [is_right(row["answer"], row["expected"]) for row in ranked]
-            unanswered = [row["answer"] is None for row in group]
-            shares = map(statistics.fmean, (right, right[: len(right) // 2], unanswered))
+        problems, groups = read_problems(file.read_bytes(), file.name), defaultdict(list)
+        lines = file.read_text(encoding="utf-8").splitlines()
+        for problem, answer, line in zip(problems, solver.solve_all(problems), lines, strict=True):
+            solved = isinstance(answer, Answer)
+            value, confidence = (answer.value, answer.confidence) if solved else (None, 0.0)
+            marks = is_right(value, problem.answer), value is None, solved and bool(answer.repairs)
+            groups[json.loads(line)["ops"]].append((confidence, *marks))
+        for steps, group in sorted(groups.items()):
+            _, right, *others = zip(*sorted(group, key=lambda row: -row[0]), strict=True)
+            shares = map(statistics.fmean, (right, right[: len(right) // 2], *others))
             print(f"| {file.stem} | {steps} | {len(group)} |", *(f"{x:.1%} |" for x in shares))
 
 

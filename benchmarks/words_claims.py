@@ -29,11 +29,11 @@ from wordmath.solver import Solver
 from wordmath.training import Recipe, Training, untrained
 
 SEEDS = (0, 1, 2)
-TRAINED_ON = 200
+TRAINED_ON = 800
 NOISE = 0.2
 COUNTING = re.compile("(多少|几)[个只人名本辆棵张支块件台朵箱页条盒瓶]")
-# A small network is less sure of what is a count than the sample is.
-RULES = replace(default_rules(), facts=default_rules().facts.replace("(0.998)", "(0.95)"))
+# Those that the sample trained with. A small network is less sure of what is a count than it is.
+RULES = RuleSet(**Model.load(SAMPLE).card.training["rules"])
 NO_CONSTRAINTS = replace(RULES, rules=re.sub("(?m)^constraint.*(\\n .*)*", "", RULES.rules))
 RECIPES = {
     "control (λ = 0)": Recipe(lambda_int=0),

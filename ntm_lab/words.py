@@ -12,8 +12,9 @@ from ntm_base.tables import write_csv
 from ntm_lab.paths import SAMPLES
 from symbolic import ErrorLog, RuleSet
 from wordmath.account import faults, is_right
-from wordmath.encoder import Encoder, Progress
+from wordmath.encoder import Encoder
 from wordmath.model import Model
+from wordmath.pretrained import Progress
 from wordmath.problems import Problem
 from wordmath.solver import Answer, Solver, failure
 
@@ -49,7 +50,7 @@ class Sheet:
         sheet, broken, wrong = cls(), defaultdict(list), []
         for problem, answer in zip(problems, solver.solve_all(problems, progress), strict=True):
             result = failure(answer) if isinstance(answer, UserError) else answer.to_json()
-            sheet.rows.append({"text": problem.text, **result, "expected": problem.answer})
+            sheet.rows.append({"text": problem.text, **result, "expected": problem.expected})
             for name in faults(answer) if isinstance(answer, Answer) else ():
                 broken[name].append(problem.text)
             if problem.answer is not None:

@@ -23,7 +23,7 @@ with work:
     )
     with solving, friendly():
         text = pick_problem(workspace)
-        if encoder_is_ready(solver.encoder, "solve", text):
+        if encoder_is_ready(solver.encoder, "solve", [text]):
             with st.spinner(_("Reading the problem. The first one loads the encoder.")):
                 answer = solver.solve(text, continuous=True)
             show_account(Account(solver, answer))

@@ -4,13 +4,13 @@ Run it as `python -m scripts.animation`.
 """
 
 import io
-import shutil
 import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browser import chromium
 from ntm_lab.server.launch import running_server
 
 OUT = Path(__file__).parent.parent / "docs" / "tour.gif"
@@ -66,10 +66,9 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home,
         running_server(Path(home)) as server,
-        sync_playwright() as playwright,
+        chromium() as new_page,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        film = Film(browser.new_page(viewport={"width": 1366, "height": 768}, locale="en-GB"))
+        film = Film(new_page())
         film.page.goto(server.url)
         step_through(film)
         turn_the_rule_and_retrain(film)

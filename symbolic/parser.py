@@ -41,7 +41,8 @@ def _plain_lines(text: str, file: str) -> tuple[list[Fact], str]:
 
     Such lines are remembered, so that an edit to a long file reads only what has changed.
     """
-    lines, facts = LINE_END.split(text) if len(text) <= MAX_CHARACTERS else [text], []
+    lines = LINE_END.split(text) if len(text) <= MAX_CHARACTERS else [text]
+    facts: list[Fact] = []
     for at, line in enumerate(lines):
         found = _read_alone(line) if len(line) < LONGEST_REMEMBERED else None
         if found is None:

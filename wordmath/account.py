@@ -128,9 +128,9 @@ class Account:
         reading, inputs = self.answer.reading, self.answer.inputs
         tagger = self.solver.model.backbone.tagger
         with torch.inference_mode():
-            tags = tagger.decode(tagger(inputs.vectors, inputs.features)[0])
+            tags = tagger.decode(tagger(self.answer.gist.tokens, inputs.features)[0])
         of_character = [""] * len(reading.text)
-        for tag, (_, start, end) in zip(tags, self.answer.encoding.tokens.tolist(), strict=True):
+        for tag, (start, end) in zip(tags, self.answer.encoding.spans.tolist(), strict=True):
             start, end = reading.in_text(start), min(reading.in_text(end), len(reading.text))
             of_character[start:end] = [TAGS[tag]] * len(of_character[start:end])
         for word in re.finditer("[A-Za-z]+", reading.text):  # its first piece speaks for a word
@@ -185,4 +185,6 @@ def faults(answer: Answer) -> set[str]:
 
 
 def is_right(value: float | None, expected: float) -> bool:
-    return value is not None and math.isclose(value, expected, rel_tol=1e-4, abs_tol=1e-6)
+    if value is None:
+        return math.isnan(expected)
+    return math.isclose(value, expected, rel_tol=1e-4, abs_tol=1e-6)

@@ -10,18 +10,18 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ntm_base.training import Group
-from wordmath.inputs import FEATURES, IN_QUESTION, PLAIN, Inputs
+from wordmath.inputs import CHINESE, FEATURES, IN_QUESTION, PLAIN, WORD_SLOTS, Inputs
 from wordmath.tagger import Tagger
 
 WIDTH = 256  # of each LSTM layer, both directions together
 INNER = 128
 HEADS = 4
-WORD_SLOTS = 8191  # words share embeddings by their remainder; the encoder tells them apart
 DROPOUT = 0.2
 IMPOSSIBLE = -1e4  # a score, finite so that no softmax is ever 0/0
 
 
 class Gist(NamedTuple):
+    tokens: Tensor  # [problem, token, INNER]: the encodings, narrowed
     numbers: Tensor  # [problem, number, WIDTH]
     question: Tensor  # [problem, WIDTH]
     number_counted: Tensor  # [problem, number]: the logit that it must be whole
@@ -31,10 +31,13 @@ class Gist(NamedTuple):
 class Backbone(nn.Module):
     def __init__(self, encoder_width: int, rules: int) -> None:
         super().__init__()
-        self.tagger = Tagger(encoder_width)
-        self.narrow = nn.Linear(encoder_width, INNER)
+        self.tagger = Tagger(INNER)
+        # One for each language, since each has its own encoder.
+        self.narrow = nn.ModuleList(nn.Linear(encoder_width, INNER) for _ in range(2))
         self.words = nn.Embedding(WORD_SLOTS, INNER // 2)
         self.features = nn.Linear(FEATURES, INNER // 2)
+        for narrow in self.narrow:
+            nn.init.normal_(narrow.get_parameter("weight"), std=0.2)
         nn.init.normal_(self.words.weight, std=0.1)
         nn.init.normal_(self.features.weight, std=0.5)
         self.lstm = nn.ModuleList(
@@ -45,15 +48,19 @@ class Backbone(nn.Module):
         self.gather = Attention()
         self.pool = nn.Linear(WIDTH, 1)
         self.mix = nn.Sequential(nn.Linear(3 * WIDTH, WIDTH), nn.ReLU())
-        self.counted = nn.Sequential(nn.Linear(WIDTH, 64), nn.ReLU(), nn.Linear(64, 2))
+        self.counter = Counter()
         self.scorer = Scorer(rules)
 
     def forward(self, inputs: Inputs) -> Gist:
         real = inputs.words > 0
-        words = self.words(inputs.words % WORD_SLOTS)
+        words = self.words(inputs.words)
         if self.training:  # whole words go missing, so that no single one is relied on
             words = words * (torch.rand(*real.shape, 1) > DROPOUT)
-        tokens = [self._drop(self.narrow(inputs.vectors)), words + self.features(inputs.features)]
+        narrowed = inputs.vectors.new_empty(*real.shape, INNER)
+        for chinese, narrow in enumerate(self.narrow):
+            own = inputs.features[:, 0, CHINESE] == chinese
+            narrowed[own] = narrow(inputs.vectors[own])
+        tokens = [self._drop(narrowed), words + self.features(inputs.features)]
         states = self.lstm[0](torch.cat(tokens, -1) * real[..., None])[0]
         states = self.across(states, states, real)
         states = states + self.lstm[1](self._drop(states) * real[..., None])[0]
@@ -65,13 +72,11 @@ class Backbone(nn.Module):
         both = self.gather(self._drop(torch.cat([question, numbers], 1)), states, real)
         question, numbers = both[:, :1], both[:, 1:]
         mixed = self.mix(torch.cat([numbers, question.expand_as(numbers), numbers * question], -1))
-        counted = self.counted(both)
-        plain = inputs.features[..., PLAIN].gather(1, inputs.places) > 0
         return Gist(
+            narrowed,
             self._drop(F.layer_norm(numbers + mixed, [WIDTH])),
             question[:, 0],
-            counted[:, 1:, 0].where(plain, -10.0),  # a fraction is never a miswritten count
-            counted[:, 0, 1],
+            *self.counter(tokens[0], inputs),
         )
 
     def _drop(self, values: Tensor) -> Tensor:
@@ -88,6 +93,27 @@ class Backbone(nn.Module):
             "lstm": [(weights, every) for weights in self.lstm.parameters()],
             "scorer": [(weights, every) for weights in self.scorer.parameters()],
         }
+
+
+class Counter(nn.Module):
+    """Is each number a count, and is the answer? It looks at the encodings, and is kept shallow.
+
+    A deeper judge learns by heart which lengths happened to be whole, and then rounds real ones.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.number = nn.Linear(2 * INNER, 1)
+        self.answer = nn.Linear(2 * INNER, 1)
+
+    def forward(self, tokens: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        with_next = torch.cat([tokens, tokens.roll(-1, 1)], -1)  # a number's unit follows it
+        numbers = self.number(with_next)[..., 0]
+        numbers = numbers.where(inputs.features[..., PLAIN] > 0, -10.0)  # a fraction is no count
+        asking = inputs.features[..., IN_QUESTION, None]
+        mean = (tokens * asking).sum(1) / asking.sum(1).clamp_min(1)
+        question = torch.cat([mean, (tokens * asking).amax(1)], -1)
+        return numbers.gather(1, inputs.places), self.answer(question)[:, 0]
 
 
 class Attention(nn.Module):
@@ -107,7 +133,7 @@ class Attention(nn.Module):
 
 
 class Scorer(nn.Module):
-    """A score for each candidate, in the order of `candidates.layout`."""
+    """A score for each candidate, in the order of `candidates.layout`, and a last one for none."""
 
     def __init__(self, rules: int) -> None:
         super().__init__()
@@ -120,6 +146,7 @@ class Scorer(nn.Module):
         self.reuse = nn.Embedding(4, INNER)
         self.second = nn.Sequential(nn.ReLU(), nn.Linear(INNER, 2 * rules))
         self.tidy = nn.Linear(WIDTH, 2 * 3)
+        self.none = nn.Sequential(nn.Linear(2 * WIDTH, 64), nn.ReLU(), nn.Linear(64, 1))
         for table in (self.order, self.reuse):
             nn.init.normal_(table.weight, std=0.3)
 
@@ -148,7 +175,9 @@ class Scorer(nn.Module):
         unpaired = (absent[:, :, None] + absent[:, None])[:, None]
         second = second + (begun + unpaired)[..., None, None] + absent[:, None, None, None, :, None]
         scores = torch.cat([(alone + unpaired).flatten(1), second.flatten(1)], 1)
-        return (scores + (looks(answers) @ of_answer)[..., 0]).log_softmax(1)
+        strongest = (gist.numbers + absent[..., None]).amax(1)
+        none = self.none(torch.cat([gist.question, strongest], -1))
+        return torch.cat([scores + (looks(answers) @ of_answer)[..., 0], none], 1).log_softmax(1)
 
 
 def looks(values: Tensor) -> Tensor:

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from ntm_base.messages import UserError
-from wordmath.encoder import Encoder, Encoding, Progress
+from wordmath.encoder import Encoder
 from wordmath.inputs import Inputs
+from wordmath.pretrained import Encoding, Progress
 from wordmath.problems import Problem
 from wordmath.reading import Reading, read
 from wordmath.tagger import TAGS
@@ -29,12 +30,12 @@ class Example:
 def examples_of(
     problems: Sequence[Problem], encoder: Encoder, progress: Progress | None = None
 ) -> list[Example]:
-    """Those of the problems that have an answer, and two to MAX_NUMBERS numbers."""
+    """Those of the problems that have an answer, and at most MAX_NUMBERS numbers."""
     usable = []
     for problem in problems:
         with suppress(UserError):
             reading = read(problem.text)
-            if problem.answer is not None and 2 <= len(reading.numerals) <= MAX_NUMBERS:
+            if problem.answer is not None and len(reading.numerals) <= MAX_NUMBERS:
                 usable.append((problem, reading, problem.answer))
     encodings = encoder.encode([reading.wording for _, reading, _ in usable], progress)
     return [
@@ -50,5 +51,5 @@ def _tags(problem: Problem, reading: Reading, encoding: Encoding) -> Tensor | No
     of_character = np.zeros(len(reading.text) + 1, np.int64)
     for tag, start, end in problem.tags:
         of_character[start:end] = TAGS.index(tag)
-    ends = [reading.in_text(end) - 1 for end in encoding.tokens[:, 2].tolist()]
+    ends = [reading.in_text(end) - 1 for end in encoding.spans[:, 1].tolist()]
     return torch.from_numpy(of_character[ends])

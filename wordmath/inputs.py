@@ -1,6 +1,7 @@
 """What the network is fed: each token's encoding, and how it matches the question."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,11 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from wordmath.encoder import Encoding
-from wordmath.reading import Reading
+from wordmath.pretrained import Encoding
+from wordmath.reading import Reading, is_chinese
 
-FEATURES = 10
-IN_QUESTION, PLAIN = 0, 7  # two of them. The other kinds of number follow PLAIN
+FEATURES = 15
+IN_QUESTION, PLAIN, CHINESE = 0, 7, 14  # three of them
+WORD_SLOTS = 16381  # words share embeddings by their checksums; the encoder tells them apart
+LENGTH = 4.0  # of each vector, whatever the encoder
+EXTREME = 3.0  # a few of an encoder's features are tens of times larger than the rest
+YEAR = re.compile(r"(?<=\b[Ii]n )(19|20)\d\d\b|(19|20)\d\d[年底]")
 THAN = re.compile(r"\bthan\b|比|占", re.IGNORECASE)
 
 
@@ -22,7 +27,7 @@ class Inputs:
     """One problem, or with a leading axis on every field a batch of them."""
 
     vectors: Tensor  # [token, encoder's width]
-    words: Tensor  # [token]: numbers in the vocabulary, from 1; 0 pads
+    words: Tensor  # [token]: slots, from 1; 0 pads
     features: Tensor  # [token, FEATURES]
     places: Tensor  # [number]: the token at which each number stands
     values: Tensor  # [number], in double precision
@@ -30,11 +35,12 @@ class Inputs:
 
     @classmethod
     def of(cls, reading: Reading, encoding: Encoding) -> "Inputs":
-        words, starts, ends = encoding.tokens.numpy().T
+        starts, ends = encoding.spans.numpy().T
+        words = np.array([_slot(reading.wording[a:b]) for a, b in encoding.spans.tolist()])
         places = [min(int(ends.searchsorted(end)), len(ends) - 1) for _, end in reading.places]
         asking = (ends > reading.question[0]) & (starts < reading.question[1])
-        vectors = encoding.vectors.numpy().astype(np.float32)
-        vectors -= vectors.mean(0)
+        vectors = encoding.vectors.float().clamp(-EXTREME, EXTREME).numpy()
+        vectors -= vectors.mean(0)  # what all tokens share would drown the gradient of the rest
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6
         # Each token of the question is matched against the story, and the other way round.
         across = asking[:, None] != asking[None, :]
@@ -50,14 +56,23 @@ class Inputs:
         features[:, 4] = matched * (starts[best] >= than.end() if than else 0)
         features[:, 5] = matched * (best - asking.argmax()) / max(1, asking.sum()) * ~asking
         features[:, 6] = same.sum(1) > 1
+        values = [numeral.value for numeral in reading.numerals]
         for place, numeral in zip(places, reading.numerals, strict=True):
-            features[place, PLAIN + ("plain", "percent", "fraction").index(numeral.kind)] = 1
+            features[place, PLAIN:CHINESE] = (
+                *(numeral.kind == kind for kind in ("plain", "percent", "fraction")),
+                # Signs that it may not be an amount to compute with.
+                reading.text[numeral.start].isalpha(),
+                numeral.value == 1,
+                values.count(numeral.value) > 1,
+                bool(YEAR.match(reading.text, numeral.start)),
+            )
+        features[:, CHINESE] = is_chinese(reading.wording)
         return cls(
-            encoding.vectors,
-            torch.from_numpy(words + 1).long(),
+            torch.from_numpy(LENGTH * vectors).half(),
+            torch.from_numpy(words).long(),
             torch.from_numpy(features),
             torch.tensor(places),
-            torch.tensor([numeral.value for numeral in reading.numerals], dtype=torch.float64),
+            torch.tensor(values, dtype=torch.float64),
             torch.ones(len(places), dtype=torch.bool),
         )
 
@@ -66,3 +81,8 @@ class Inputs:
         fields = zip(*(vars(problem).values() for problem in problems), strict=True)
         vectors, *rest = (pad_sequence(list(field), batch_first=True) for field in fields)
         return cls(vectors.float(), *rest)
+
+
+def _slot(token: str) -> int:
+    """The same for "Apples" and "apple"."""
+    return 1 + zlib.crc32(token.strip().lower().removesuffix("s").encode()) % (WORD_SLOTS - 1)

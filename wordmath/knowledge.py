@@ -42,6 +42,12 @@ PROBLEM = Model(
             [(Leaf("confidence", probability=True),)],
         ),
         Relation(
+            "solvable",
+            ("s",),
+            Message("How sure the network is that its rules reach the answer in two steps."),
+            [(Leaf("solvable", probability=True),)],
+        ),
+        Relation(
             "fact",
             ("n", "c"),
             Message("Each number that the candidate uses, and how sure it is that it is a count."),

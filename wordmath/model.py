@@ -62,4 +62,4 @@ class Model:
     ) -> Scored:
         first, answers = candidates.results(arithmetic, values)
         scores = self.backbone.scorer(gist, values, present, first, answers)
-        return Scored(values, first, answers, scores)
+        return Scored(values, first, answers, scores[:, :-1], scores[:, -1])

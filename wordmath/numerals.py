@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["plain", "percent", "fraction"]
+Kind = Literal["plain", "percent", "fraction", "word"]
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,28 @@ SMALL = (
     "|sixteen|seventeen|eighteen|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
 )
 LARGE = "hundred|thousand|million"
-PARTS = {"half": 2, "halves": 2, "third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
+PARTS = {"half": 2, "halves": 2, "third": 3, "fourth": 4, "quarter": 4, "fifth": 5, "sixth": 6}
+PARTS |= {"seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10}
+# Words that say more than their value, or that often count nothing: "one day", "twice as many".
+WORDS = {"one": 1, "一": 1, "half": 0.5, "一半": 0.5, "半价": 0.5, "dozen": 12, "twice": 2}
+WORDS |= {
+    f"{stem}{ending}": times
+    for stem, times in (("double", 2), ("triple", 3), ("halve", 0.5))
+    for ending in ("", "s", "d")
+}
+TENTH = "[1-9一二三四五六七八九]"
 NUMERAL = re.compile(
     rf"""
-      (?:\(?(?P<whole>[0-9]+)[又\ ](?=[0-9]+/))?\(?(?P<top>[0-9]+)/(?P<bottom>0*[1-9][0-9]*)\)?
+      \b(?:twice|dozen|(?:double|triple|halve)[sd]?|(?<!first\ )(?<!second\ )half)\b|一半|半价
+    | (?P<tenths>{TENTH}(?:\.?{TENTH})?折(?![叠纸])|(?:两|{TENTH})成(?![员人本功绩品])五?)
+    | (?:\(?(?P<whole>[0-9]+)[又\ ](?=[0-9]+/))?\(?(?P<top>[0-9]+)/(?P<bottom>0*[1-9][0-9]*)\)?
     | (?P<digits>(?:(?<![^\s(是为])-)?(?:{DIGITS}))(?P<percent>\ ?%|\ per\ ?cent\b)?
     | (?P<parts>{HAN}|百)分之(?P<taken>{HAN}|[0-9]+(?:\.[0-9]+)?)
     | (?P<han>{HAN_WHOLE})
     | \b(?P<english>(?:{SMALL}|a(?=\ (?:{LARGE})))\b
         (?:(?:[\ -]|(?:(?<=hundred)|(?<=thousand))\ and\ )(?:{SMALL}|{LARGE})\b)*)
-      (?:[\ -](?P<part>{"|".join(PARTS)})s?\b(?![\ -]grade)|(?P<per_cent>\ per\ ?cent\b))?
+      (?:[\ -](?P<part>{"|".join(PARTS)})s?\b(?![\ -]grade)(?:(?<!quarter)(?<!quarters)|(?=\ of))
+        | (?P<per_cent>\ per\ ?cent\b))?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -45,7 +57,7 @@ NUMERAL = re.compile(
 NAME_BEFORE = re.compile("(?:第|星期|周|初|其中|另|同|这|那|每|某|唯|统|之)$")
 NAME_AFTER = re.compile(
     r"年级|月|[(]|班|角形|角板|边形|位数|分之|[、,][一二三四五六]|[一二三四五六]年级|季度|等奖|好|轮车|车间"
-    "|共|些|样|起|直|定|半|般|同|边|端|侧|旁|地|城|港|站|村|车|队|数|者|件商品|种|筐水|川|字|楼|[0-9]"
+    "|共|些|样|起|直|定|半|般|同|边|端|侧|旁|地|城|港|站|村|车|队|数|者|件商品|种|筐水|川|字|楼|氧化|[0-9]"
 )
 AS_AMOUNT = re.compile(r"[了掉去走来出下剩多少][一两][个只本辆元张支棵名块朵条岁](?:\W|$)")
 NAMES = {"六一", "五一", "十一", "三八", "零", "〇"}
@@ -80,7 +92,13 @@ def _read(text: str) -> Iterator[Numeral]:
     for match in NUMERAL.finditer(text):
         start, end = match.span()
         try:
-            if match["top"]:
+            if match[0].lower() in WORDS:
+                if match[0] != "一" or not _is_name(text, start, end):
+                    yield Numeral(start, end, WORDS[match[0].lower()], "word")
+            elif match["tenths"]:  # 八折 and 八成 are 80%, and 八五折, 8.5折 and 八成五 are 85%
+                digits = "".join(f"{_chinese(c):.0f}" for c in match[0] if c not in ".折成")
+                yield Numeral(start, end, float(f"0.{digits}"), "percent")
+            elif match["top"]:
                 value = int(match["whole"] or 0) + int(match["top"]) / int(match["bottom"])
                 yield Numeral(start, end, value, "fraction")
             elif match["digits"]:

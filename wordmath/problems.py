@@ -1,6 +1,7 @@
 """A problem, and the files that hold them: CSV, spreadsheets, JSON Lines and Math23K's format."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,15 +17,21 @@ MAX_BYTES = 50 * MEGABYTE
 MAX_PROBLEMS = 50_000
 TEXT_NAMES = ("text", "original_text", "problem", "question", "题目", "问题", "题干")
 ANSWER_NAMES = ("answer", "ans", "答案")
+UNSOLVABLE = ("unsolvable", "无解")  # in place of an answer: the solver should give none
 
 
 @dataclass(frozen=True)
 class Problem:
     text: str
-    answer: float | None = None
+    answer: float | None = None  # NaN where the solver should give none
     tags: tuple[tuple[str, int, int], ...] | None = None  # (tag, start, end); the generator's only
     error: UserError | None = None  # why this row of a file could not be read
     place: Place | None = None
+
+    @property
+    def expected(self) -> float | str | None:
+        """The answer as a file would give it."""
+        return UNSOLVABLE[0] if self.answer and math.isnan(self.answer) else self.answer
 
 
 def read_problems(data: bytes, name: str, limit: int = MAX_PROBLEMS) -> list[Problem]:
@@ -105,6 +112,8 @@ def _from_fields(fields: Mapping[str, Any], place: Place) -> Problem:
 
 def _number(answer: str) -> float | None:
     """The one number in an answer such as 25%, 3/4 or 8辆. #DIV/0! and the like are none."""
+    if answer.lower() in UNSOLVABLE:
+        return math.nan
     if re.fullmatch(r"-?(\d+,(\d{1,2}|\d{4,})|0,\d+)", answer):
         answer = answer.replace(",", ".")  # a decimal comma, since it cannot mark thousands
     if re.fullmatch(r"-?\d+(\.\d+)?[eE][-+]?\d\d?", answer):

@@ -23,6 +23,7 @@ class Proposals(NamedTuple):
     slots: Tensor  # [slot]: which of the text's numbers; −1 where there is none
     answers: Tensor
     confidence: Tensor
+    solvable: Tensor
     predictions: Tensor  # [slot]
     estimates: Tensor
 
@@ -34,6 +35,7 @@ class Scored(NamedTuple):
     first: Tensor  # [problem, first step]
     answers: Tensor  # [problem, candidate]
     scores: Tensor  # [problem, candidate]: log probabilities
+    none: Tensor  # [problem]: the log probability that no candidate is right
 
 
 def undefined(left: Tensor, right: Tensor) -> Tensor:
@@ -73,6 +75,7 @@ def propose(
         pad(slots, (0, spare), value=-1),
         answers,
         scored.scores.gather(1, chosen).exp(),
+        (1 - scored.none.detach().exp())[:, None].expand(chosen.shape),
         pad(predictions, (0, spare)),
         estimates,
     )
@@ -106,6 +109,7 @@ def as_tensors(
         "answer": proposals.answers.nan_to_num()[..., None],  # leaves must be finite
         "estimate": proposals.estimates.nan_to_num()[..., None],
         "confidence": proposals.confidence[..., None],
+        "solvable": proposals.solvable[..., None],
         "counted": gist.answer_counted.detach().sigmoid()[:, None, None],
         "prediction": proposals.predictions,
         "fact": of_slots(values, slots),

@@ -58,13 +58,23 @@ def read(text: str) -> Reading:
     narrow, wording, places, at = text.translate(NARROW), "", [], 0
     for index, numeral in enumerate(numerals):
         digit = str(3 + index % 7)  # they differ, or the encoder would take them for one number
-        stand_in = {"plain": digit, "percent": f"{digit}%", "fraction": f"1/{digit}"}[numeral.kind]
+        stand_in = {
+            "plain": digit,
+            "percent": f"{digit}%",
+            "fraction": f"1/{digit}",
+            "word": narrow[numeral.start : numeral.end],
+        }[numeral.kind]
         wording += narrow[at : numeral.start]
         places.append((len(wording), len(wording) + len(stand_in)))
         wording += stand_in
         at = numeral.end
     wording += narrow[at:]
     return Reading(text, tuple(numerals), wording, tuple(places), _question(wording))
+
+
+def is_chinese(text: str) -> bool:
+    """A Chinese character says about as much as five letters, so a name does not decide."""
+    return 5 * len(re.findall("[一-鿿]", text)) > len(re.findall("[A-Za-z]", text))
 
 
 def _question(wording: str) -> Span:

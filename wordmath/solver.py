@@ -14,10 +14,11 @@ from symbolic import Proof, RuleSet
 from symbolic.evaluation import Outcome, evaluate
 from wordmath import cues
 from wordmath.backbone import Gist, is_whole
-from wordmath.encoder import Encoder, Encoding, Progress
+from wordmath.encoder import Encoder
 from wordmath.inputs import Inputs
 from wordmath.knowledge import CONTINUOUS, knowledge_of, sources
 from wordmath.model import Model
+from wordmath.pretrained import Encoding, Progress
 from wordmath.problems import Problem
 from wordmath.proposals import DELETED, NO_STEP, Proposals, Scored, as_tensors, propose, undefined
 from wordmath.reading import Reading, read
@@ -104,7 +105,7 @@ class Solver:
         if encoding.vectors.shape[1] != self.model.card.encoder_width:
             raise UserError(
                 "this solver was trained on the encoder {model}, and another was given.",
-                model=self.model.card.encoder.model,
+                model=self.encoder.model_for(reading.wording),
             )
         inputs = Inputs.stack([Inputs.of(reading, encoding)])
         gist = self.model.backbone.eval()(inputs)
@@ -120,7 +121,7 @@ class Solver:
         passing = [at for at, x in enumerate(answers) if not broken[at] and math.isfinite(x)]
         chosen = passing[0] if passing and not reason else None
         if chosen != 0 and not reason:
-            first = {"value": f"{answers[0]:.6g}", "name": broken[0][0]}
+            first = {"value": f"{answers[0]:.6g}", "name": ", ".join(dict.fromkeys(broken[0]))}
             if chosen is None:
                 reason = Message(
                     "No answer is believable. The first choice, {value}, breaks {name}.", **first
@@ -208,6 +209,7 @@ class Solver:
             pad(torch.tensor(binding.numbers), spare, value=-1),
             answer,
             torch.tensor(belief),
+            torch.tensor(1.0),
             padded,
             answer,
         )

@@ -9,9 +9,9 @@ TAGS = ("", "unit", "thing", "asked")
 
 
 class Tagger(nn.Module):
-    def __init__(self, encoder_width: int, width: int = 48) -> None:
+    def __init__(self, token_width: int, width: int = 48) -> None:
         super().__init__()
-        self.narrow = nn.Linear(encoder_width + FEATURES, width)
+        self.narrow = nn.Linear(token_width + FEATURES, width)
         self.lstm = nn.LSTM(width, width, batch_first=True, bidirectional=True)
         self.emit = nn.Linear(2 * width, len(TAGS))
         self.transitions = nn.Parameter(torch.zeros(len(TAGS), len(TAGS)))  # [from, to]

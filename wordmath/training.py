@@ -19,7 +19,7 @@ from symbolic.evaluation import evaluate
 from wordmath.backbone import IMPOSSIBLE, Gist, is_whole
 from wordmath.candidates import agree
 from wordmath.dataset import Example
-from wordmath.inputs import Inputs
+from wordmath.inputs import PLAIN, Inputs
 from wordmath.knowledge import CONTINUOUS, Knowledge, sources
 from wordmath.model import Card, Model
 from wordmath.proposals import Scored, as_tensors, propose, undefined
@@ -33,7 +33,7 @@ RAMP = (0.1, 10, 30)  # λ holds at 0.1 for ten epochs, and reaches λ_int by th
 class Recipe(Settings):
     epochs: int = Field(30, ge=1, le=1000)
     batch_size: int = Field(32, ge=1, le=512)
-    rate: float = Field(0.002, gt=0, le=1)
+    rate: float = Field(0.001, gt=0, le=1)
     lambda_int: float = Field(0.3, ge=0, le=1000)  # the weight of the constraints
     lambda_conf: float = Field(0.1, ge=0, le=1000)  # of (1 − confidence)²
     schedule: bool = True
@@ -82,7 +82,7 @@ class Training:
         self.wanted = knowledge.sources.union(*map(sources, watched))
         self.own, self.generated = own, generated
         # Generated problems are learned sooner than real ones, so an epoch takes only some.
-        self.share = min(len(generated), max(len(own) // 2, 500)) if own else len(generated)
+        self.share = min(len(generated), max(len(own) // 8, 500)) if own else len(generated)
         self.updates_per_epoch = -(-(len(own) + self.share) // recipe.batch_size)
         self._epoch = lru_cache(maxsize=1)(self._batches)
         optimiser = Optimiser(
@@ -122,18 +122,16 @@ class Training:
         # Any candidate that reaches the answer may be the one meant.
         right = agree(scored.answers, batch.answers[:, None]) & (scored.scores > IMPOSSIBLE / 2)
         reached = scored.scores.masked_fill(~right, IMPOSSIBLE).logsumexp(1)
-        loss = -reached.where(right.any(1), 0.0).mean()
-        loss = loss + _counting_loss(gist.answer_counted, batch.answers)
-        loss = loss + _counting_loss(
-            gist.number_counted[inputs.present], inputs.values[inputs.present]
-        )
+        loss = -reached.where(right.any(1), scored.none).mean()
+        known = batch.answers.isfinite()
+        loss = loss + _counting_loss(gist.answer_counted[known], batch.answers[known])
+        plain = inputs.present & (inputs.features[..., PLAIN].gather(1, inputs.places) > 0)
+        loss = loss + _counting_loss(gist.number_counted[plain], inputs.values[plain])
         if tagged := [at for at, e in enumerate(batch.examples) if e.tags is not None][:TAGGED]:
             tags = [batch.examples[at].tags for at in tagged]
             padded = nn.utils.rnn.pad_sequence([t for t in tags if t is not None], True)
-            vectors, features = (
-                x[tagged, : padded.shape[1]] for x in (inputs.vectors, inputs.features)
-            )
-            loss = loss + backbone.tagger.loss(backbone.tagger(vectors, features), padded)
+            seen = (x[tagged, : padded.shape[1]] for x in (gist.tokens, inputs.features))
+            loss = loss + backbone.tagger.loss(backbone.tagger(*seen), padded)
 
         chosen = scored.scores.topk(min(JUDGED, scored.scores.shape[1])).indices
         proposals = propose(
@@ -141,7 +139,7 @@ class Training:
         )
         same = agree(proposals.answers, proposals.answers[:, :1])
         confidence = (proposals.confidence * same).sum(1)
-        loss = loss + self.recipe.lambda_conf * (1 - confidence).square().mean()
+        loss = loss + self.recipe.lambda_conf * ((1 - confidence).square() * right.any(1)).mean()
         tensors = as_tensors(proposals, inputs.values, gist, self.knowledge, self.wanted)
         return loss, {**tensors, "right": right.gather(1, chosen)}
 
@@ -152,8 +150,10 @@ class Training:
         for at in range(0, len(ordered), 16):
             batch = batch_of(ordered[at : at + 16])
             scored = self._score(batch, self.model.backbone.eval()(batch.inputs))
-            first = scored.answers.gather(1, scored.scores.argmax(1, keepdim=True))[:, 0]
-            right += int(agree(first, batch.answers).sum())
+            best, at_best = scored.scores.max(1)
+            first = scored.answers.gather(1, at_best[:, None])[:, 0]
+            refused = batch.answers.isnan() & (scored.none > best)
+            right += int((agree(first, batch.answers) | refused).sum())
         return right / len(ordered)
 
     def _score(self, batch: Batch, gist: Gist) -> Scored:
@@ -185,7 +185,8 @@ def _counting_loss(logits: Tensor, values: Tensor) -> Tensor:
     """The wording hides the values, so only a count is whole so reliably as to be predicted."""
     whole = is_whole(values).float()
     weights = NOT_WHOLE_WEIGHT + (1 - NOT_WHOLE_WEIGHT) * whole
-    return 0.3 * F.binary_cross_entropy_with_logits(logits, whole, weights)
+    losses = F.binary_cross_entropy_with_logits(logits, whole, weights, reduction="sum")
+    return 0.3 * losses / max(1, len(values))
 
 
 def _size(example: Example) -> tuple[int, int]:

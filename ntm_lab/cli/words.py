@@ -137,7 +137,8 @@ def train_words(
     ] = None,
     start_from: Annotated[Path | None, typer.Option(help="A checkpoint to go on from.")] = None,
     encoder: Annotated[
-        str | None, typer.Option(help="A BERT-family model's name or folder.", show_default=False)
+        str | None,
+        typer.Option(help="A multilingual BERT-family model's name or folder.", show_default=False),
     ] = None,
     layers: Annotated[int, typer.Option(help="How many of the encoder's layers to run.")] = 8,
     pause_when: Annotated[str, typer.Option(help="As in: prediction(P), P > 10000.")] = "",
@@ -162,6 +163,7 @@ def train_words(
     else:
         options = {"generated": generated, "languages": languages, "seed": seed, "out": out.name}
         options |= {"start-from": start_from and start_from.name, "rules": rules and rules.name}
+        options |= {"encoder": encoder and Path(encoder).name, "layers": layers}
         words = ["ntm-lab", "train-words", *(file.name for file in files or ())]
         words += [f"--{name}={value}" for name, value in options.items() if value is not None]
         settings = WordsSettings.checked(
@@ -172,7 +174,8 @@ def train_words(
                 "rules": _rule_set(rules),
                 "generated": generated,
                 "languages": languages.split(","),
-                "encoder": {"layers": layers} | ({"model": encoder} if encoder else {}),
+                "encoder": {"layers": layers}
+                | dict.fromkeys(("zh", "en") if encoder else (), encoder),
                 "pause_when": pause_when,
                 "command": shlex.join(words + [f"--set={change}" for change in changes or ()]),
             }

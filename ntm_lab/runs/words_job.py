@@ -66,7 +66,7 @@ class WordsSettings(JobSettings):
             own += answered
         if not workspace.is_owner and len(own) + self.generated > STUDENT_PROBLEMS:
             raise UserError("a run here takes at most {limit} problems.", limit=STUDENT_PROBLEMS)
-        rows = ({"text": problem.text, "answer": f"{problem.answer:.12f}"} for problem in own)
+        rows = ({"text": problem.text, "answer": problem.expected} for problem in own)
         lines = "\n".join(sorted(json.dumps(row, ensure_ascii=False) for row in rows))
         return self, kept | ({OWN: lines.encode()} if own else {})
 
@@ -107,7 +107,7 @@ class WordsJob:
         random.Random(0).shuffle(own)
         self.held_out = _hold_out(own or generated)
         if not self.held_out:
-            raise UserError("training needs at least 10 problems with two to six numbers each.")
+            raise UserError("training needs at least 10 problems with at most six numbers each.")
         width = self.held_out[0].inputs.vectors.shape[1]
         card = {"encoder": encoder.name, "encoder_width": width}
         model = start or untrained(knowledge, card, settings.seed)

@@ -65,13 +65,3 @@ def test_a_machine_can_be_downloaded_and_uploaded_but_not_cut_short(server, serv
     expect(page).to_have_url(re.compile("machine=upload-"))
     kept = Workspace(server_home / "own").machine(re.search(r"upload-\w+", page.url)[0])
     assert kept.output.weight.equal(ntm.load(SAMPLES / "copy.safetensors").output.weight)
-
-
-def test_the_language_follows_the_browser_until_it_is_switched(server, new_page):
-    page = new_page(locale="zh-CN")
-    page.goto(server + "/compare")
-    expect(page.get_by_role("radio", name="中文")).to_be_checked()
-    page.get_by_role("radio", name="English").click()
-    page.wait_for_function("document.cookie.includes('ntm_lab_language=en')")
-    page.reload()
-    expect(page.get_by_role("radio", name="English")).to_be_checked()

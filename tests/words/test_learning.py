@@ -1,7 +1,14 @@
 """Training, on a tiny encoder that is made here."""
 
+import hashlib
 import itertools
+import os
+import subprocess
+import sys
+import threading
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 import torch
@@ -21,6 +28,7 @@ from wordmath.training import Recipe, Training, symbolic_loss, untrained
 
 RULES = default_rules()
 WORDINGS = {"有{}个，吃掉{}块": -1, "有{}本加{}张": 1}
+BEYOND = "有{}天和{}小时"
 
 
 @pytest.fixture(scope="module")
@@ -29,39 +37,77 @@ def tiny(tmp_path_factory):
     from transformers import BertConfig, BertModel
 
     folder = tmp_path_factory.mktemp("encoder")
-    letters = sorted({*"".join(p.text for p in generate(60, 0, ["zh"])), *"".join(WORDINGS)})
+    letters = sorted(
+        {*"".join(p.text for p in generate(60, 0, ["zh"])), *"".join(WORDINGS), *BEYOND}
+    )
     tokenizer = Tokenizer(models.WordLevel({c: at for at, c in enumerate(["?!", *letters])}, "?!"))
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex("."), "isolated")
     tokenizer.save(str(folder / "tokenizer.json"))
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 1}
     torch.manual_seed(0)
     BertModel(BertConfig(vocab_size=999, num_hidden_layers=1, **sizes)).save_pretrained(folder)
-    return EncoderName(model=str(folder), layers=1)
+    return EncoderName(zh=str(folder), en=str(folder), layers=1)
 
 
-def train(tiny, **settings):
+def create(tiny, **settings):
     rows = [
         f"{text.format(a, b)},{a + sign * b}"
         for (text, sign), a, b in itertools.product(WORDINGS.items(), range(31, 37), range(7, 10))
     ]
+    rows += [f"{BEYOND.format(a, b)},unsolvable" for a in range(31, 37) for b in range(7, 10)]
     recipe = Recipe(epochs=5, batch_size=4)
-    run = Workspace.own().create(
+    return Workspace.own().create(
         WordsSettings(rules=RULES, recipe=recipe, generated=0, encoder=tiny, **settings),
         {"mine.csv": "\n".join(["text,answer", *rows, "no numbers,1"]).encode()},
     )
-    return run, execute(run)
 
 
 def test_a_run_learns_from_the_answers_in_a_users_file(tiny):
-    run, progress = train(tiny)
+    progress = execute(run := create(tiny))
     assert progress.error is None and progress.result["skipped"] == 1
     solver = open_solver(run.checkpoint, RULES)
     assert [solver.solve(text.format(500, 3)).value for text in WORDINGS] == [497, 503]
+    assert "within_reach" in str(solver.solve(BEYOND.format(500, 3)).reason)
     assert len(records.error_log(run))
 
 
+def test_a_resumed_run_ends_as_an_unbroken_one(tiny):
+    whole, broken = create(tiny), create(tiny, pause_when="prediction(P), P > 15")
+    execute(whole)
+    assert 0 < execute(broken).update < whole.progress().update
+    broken.change(pause_when="")
+    execute(broken)
+    assert broken.checkpoint.read_bytes() == whole.checkpoint.read_bytes()
+
+
+def test_the_encoder_comes_from_a_mirror_with_progress_and_is_then_found(tiny, tmp_path):
+    class Mirror(BaseHTTPRequestHandler):
+        def do_GET(self):
+            data = Path(tiny.zh, Path(self.path).name).read_bytes()
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", 40 * "a")
+            self.send_header("ETag", hashlib.sha1(data).hexdigest())
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data if self.command == "GET" else b"")
+
+        do_HEAD = do_GET
+
+    code = """from wordmath.pretrained import download, find
+assert find("tiny/bert") is None
+assert download("tiny/bert", print) == find("tiny/bert")"""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as mirror:
+        threading.Thread(target=mirror.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{mirror.server_port}"
+        env = os.environ | {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path)}
+        said = subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
+        mirror.shutdown()
+    size = Path(tiny.zh, "model.safetensors").stat().st_size
+    assert said.splitlines()[-1] == f"{size} {size}"
+
+
 def test_an_extreme_prediction_pauses_the_run_and_shows_the_problem(tiny):
-    _, progress = train(tiny, pause_when="prediction(P), P > 15")
+    progress = execute(create(tiny, pause_when="prediction(P), P > 15"))
     assert progress.status == "paused" and progress.breakpoint["text"].startswith("有3")
 
 

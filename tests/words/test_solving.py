@@ -1,6 +1,7 @@
 """The sample and the rules, on wordings whose encodings are shipped."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -10,14 +11,16 @@ import pytest
 import torch
 
 from ntm_base.messages import UserError
-from ntm_lab.words import SAMPLE, open_solver
+from ntm_lab.words import SAMPLE, Sheet, open_solver
 from symbolic import RuleSet
 from wordmath import candidates
 from wordmath.account import Account
 from wordmath.asking import TRUCK, ask
 from wordmath.examples import EXAMPLES
 from wordmath.generator import generate
+from wordmath.inputs import Inputs
 from wordmath.knowledge import default_rules, knowledge_of
+from wordmath.problems import Problem
 from wordmath.reading import read
 
 RULES = default_rules()
@@ -65,6 +68,26 @@ def test_a_count_that_is_not_whole_is_repaired_and_flagged(rounding, trucks):
 def test_without_its_constraints_nothing_is_repaired_or_rejected():
     assert solve(NOISY_CARS, without("constraint")).value == 8.3
     assert solve(SWEETS, without("constraint")).value == -3
+
+
+def test_one_number_is_not_made_into_a_problem():
+    solver, reading = open_solver(SAMPLE, RULES), read("有12辆车，有多少辆")
+    answer = solver.answer(reading, solver.encoder.encode([read(CARS).wording])[0])
+    assert answer.value is None and "only one number" in str(answer.reason)
+
+
+def test_what_all_tokens_of_an_encoding_share_is_not_seen():
+    solver, reading = open_solver(SAMPLE, RULES), read(CARS)
+    (encoding,) = solver.encoder.encode([reading.wording])
+    small = encoding.vectors.clamp(-2, 2)
+    one, other = (Inputs.of(reading, replace(encoding, vectors=small + x)) for x in (0, 0.5))
+    torch.testing.assert_close(one.vectors, other.vectors, atol=0.01, rtol=0)
+
+
+def test_no_answer_is_right_only_for_an_unsolvable_problem():
+    problems = [Problem(SWEETS, math.nan), Problem(SWEETS, 3), Problem(CARS, math.nan)]
+    sheet = Sheet.of(open_solver(SAMPLE, RULES), problems)
+    assert (sheet.right, sheet.known, sheet.rows[0]["expected"]) == (1, 3, "unsolvable")
 
 
 def test_a_length_need_not_be_whole():
@@ -141,7 +164,7 @@ def test_the_rules_can_reach_the_answer_of_every_generated_problem():
 
 
 def test_a_missing_encoder_is_explained(monkeypatch, tmp_path):
-    monkeypatch.setenv("NTM_LAB_ENCODER", str(tmp_path))
+    monkeypatch.setenv("NTM_LAB_ENCODERS", str(tmp_path))
     assert solve(CARS).value == 8
     with pytest.raises(UserError, match="has no"):
         solve("有3个和4个，共几个？")

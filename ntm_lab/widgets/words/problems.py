@@ -1,6 +1,10 @@
 """Giving the solver a problem, or a file of them."""
 
+from collections.abc import Iterable
+from functools import partial
+
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from ntm_base.messages import _
 from ntm_base.tables import SUFFIXES
@@ -10,10 +14,10 @@ from ntm_lab.widgets.panel import Node, element, panel, scrolling
 from ntm_lab.widgets.patterns import error_patterns
 from ntm_lab.words import Sheet
 from symbolic import Pattern
+from wordmath import pretrained
 from wordmath.encoder import Encoder
 from wordmath.examples import EXAMPLES
 from wordmath.problems import MAX_BYTES, read_problems
-from wordmath.reading import read
 from wordmath.solver import Solver
 
 DRAFT = "words/problem"
@@ -54,27 +58,31 @@ def pick_problem(workspace: Workspace) -> str:
     return text
 
 
-def encoder_is_ready(encoder: Encoder, key: str, text: str | None = None) -> bool:
-    """Whether `text`, or any text, can be encoded now. If not, offer the download."""
-    if (text is not None and encoder.is_shipped(read(text).wording)) or encoder.folder():
+def encoder_is_ready(encoder: Encoder, key: str, texts: Iterable[str]) -> bool:
+    """Whether these texts can be encoded now. If not, offer the download."""
+    models = encoder.to_download(texts)
+    if not models:
         return True
     st.info(
         _(
-            "This needs the encoder, a download of about 480 MB. The built-in examples work "
-            "without it. If Hugging Face is out of reach, start NTM Lab with `HF_ENDPOINT` set "
-            "to a mirror, or `NTM_LAB_ENCODER` to a folder that holds the model."
+            "This needs a download of up to 500 MB for each language: {models}. The built-in "
+            "examples work without it. If Hugging Face is out of reach, start NTM Lab with "
+            "`HF_ENDPOINT` set to a mirror, or `NTM_LAB_ENCODERS` to a folder that holds the "
+            "models' folders.",
+            models=plain(", ".join(models)),
         ),
         icon=":material/cloud_download:",
     )
     if st.button(_("Download the encoder"), f"words.download.{key}"):
-        bar = st.progress(0.0, _("Downloading the encoder"))
-        encoder.download(
-            lambda done, total: bar.progress(
-                min(1.0, done / max(1, total)), _("Downloading the encoder")
-            )
-        )
+        bar = st.progress(0.0)
+        for model in models:
+            pretrained.download(model, partial(_advance, bar, model))
         st.rerun()
     return False
+
+
+def _advance(bar: DeltaGenerator, name: str, done: int, total: int) -> None:
+    bar.progress(min(1.0, done / max(1, total)), plain(name))
 
 
 def solve_file(solver: Solver) -> None:
@@ -85,15 +93,17 @@ def solve_file(solver: Solver) -> None:
         max_upload_size=MAX_BYTES // 2**20,
         help=_("The column or field `text` holds the problem, and `answer` may hold its answer."),
     )
-    if not upload or not encoder_is_ready(solver.encoder, "file"):
+    if not upload:
         return
     made_from = (upload.file_id, solver.model, solver.knowledge.rule_set, solver.rounding)
     earlier, sheet = st.session_state.get("words.sheet", (None, None))
     is_new = earlier is None or earlier[0] != upload.file_id
     if is_new or (earlier != made_from and st.button(_("Solve again with the changes"))):
         problems = read_problems(upload.getvalue(), upload.name, MAX_IN_BROWSER)
+        if not encoder_is_ready(solver.encoder, "file", (p.text for p in problems)):
+            return
         bar = st.progress(0.0, plain(upload.name))
-        sheet = Sheet.of(solver, problems, lambda done, total: bar.progress(done / total))
+        sheet = Sheet.of(solver, problems, partial(_advance, bar, upload.name))
         st.session_state["words.sheet"] = made_from, sheet
         bar.empty()
     _show(sheet)

@@ -48,8 +48,8 @@ def edit_rules(workspace: Workspace, checkpoint: Path, rounding: str) -> Solver:
         solver = open_solver(checkpoint, rule_set, rounding)
     except UserError as found:
         solver, error = open_solver(checkpoint, draft.saved, rounding), found
-    draft_editor(draft, "rules", error, 375)
-    draft_editor(draft, "facts", error, 190)
+    draft_editor(draft, "rules", error, 395)
+    draft_editor(draft, "facts", error, 170)
     if error:
         if not error.place:
             show_error(error)

@@ -1,0 +1,118 @@
+"""One pretrained BERT-family model: finding it, downloading it and running it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ntm_base.messages import UserError
+
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+FOLDER_VARIABLE = "NTM_LAB_ENCODERS"
+
+Progress = Callable[[int, int], object]  # how much is done, of how much
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Encoding:
+    spans: Tensor  # [token, 2]: its start and end in the wording
+    vectors: Tensor  # [token, feature], in half precision
+
+
+def run(model: str, layers: int, wordings: Sequence[str]) -> Iterator[Encoding]:
+    with _loading:
+        tokenizer, network = _load(find(model) or download(model), layers)
+    pieces = tokenizer.encode_batch(list(wordings))
+    ids = torch.tensor([piece.ids for piece in pieces])
+    mask = torch.tensor([piece.attention_mask for piece in pieces])
+    with torch.no_grad():
+        vectors = network(input_ids=ids, attention_mask=mask).last_hidden_state.half()
+    for piece, row in zip(pieces, vectors, strict=True):
+        kept = [at for at, special in enumerate(piece.special_tokens_mask) if not special]
+        yield Encoding(torch.tensor(piece.offsets, dtype=torch.int32)[kept], row[kept])
+
+
+def find(model: str) -> Path | None:
+    """Where the model is on this computer, or None if it has yet to be downloaded."""
+    folder = Path(model)
+    if not folder.is_dir():
+        if not os.environ.get(FOLDER_VARIABLE):
+            return _downloaded(model)
+        folder = Path(os.environ[FOLDER_VARIABLE]) / folder.name
+    for file in FILES:
+        if not (folder / file).is_file():
+            raise UserError(
+                "the encoder's folder {folder} has no {file}.", folder=folder, file=file
+            )
+    return folder
+
+
+def _downloaded(model: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        paths = [try_to_load_from_cache(model, file) for file in FILES]
+    except ValueError:
+        raise UserError(
+            "the encoder {model} is neither a folder nor a model's name.", model=model
+        ) from None
+    return Path(str(paths[0])).parent if all(isinstance(p, str) for p in paths) else None
+
+
+def download(model: str, progress: Progress | None = None) -> Path:
+    """Without `progress`, a bar is drawn on standard error."""
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, *_: Any, total: int = 0, initial: int = 0, **__: Any) -> None:
+            super().__init__(disable=True, total=total, initial=initial)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            if progress:
+                progress(int(self.n), self.total or 0)
+
+    try:
+        for file in FILES:
+            path = hf_hub_download(model, file, tqdm_class=Bar if progress else None)
+    except Exception as error:  # the hub's client lets its transport's own errors through
+        raise UserError(
+            "the encoder {model} could not be downloaded ({reason}). Set HF_ENDPOINT to a mirror "
+            "of Hugging Face, or NTM_LAB_ENCODERS to a folder in which {name}/ holds {files}. "
+            "The built-in examples work without it.",
+            model=model,
+            reason=type(error).__name__,
+            name=Path(model).name,
+            files=", ".join(FILES),
+        ) from None
+    return Path(path).parent
+
+
+@cache
+def _load(folder: Path, layers: int) -> tuple[Any, Any]:
+    from tokenizers import Tokenizer
+    from transformers import AutoModel
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()  # it would list the upper layers, which are left out on purpose
+    logging.disable_progress_bar()
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        network = AutoModel.from_pretrained(folder, num_hidden_layers=layers, use_safetensors=True)
+    except Exception as error:  # both libraries raise bare Exceptions for a damaged file
+        raise UserError(
+            "the encoder in {folder} cannot be loaded ({reason}). Download it again.",
+            folder=folder,
+            reason=type(error).__name__,
+        ) from None
+    tokenizer.enable_truncation(network.config.max_position_embeddings - 2)
+    tokenizer.enable_padding()
+    return tokenizer, network.eval()
