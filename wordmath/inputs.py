@@ -45,7 +45,8 @@ class Inputs:
         # Each token of the question is matched against the story, and the other way round.
         across = asking[:, None] != asking[None, :]
         same = words[:, None] == words[None, :]
-        likeness = np.where(across, vectors @ vectors.T + same, -1)
+        units = torch.from_numpy(vectors)  # NumPy's own threads would spin, and slow the encoder
+        likeness = np.where(across, (units @ units.T).numpy() + same, -1)
         matched, best = (same & across).any(1), likeness.argmax(1)
         than = THAN.search(reading.wording, *reading.question)
         features = np.zeros((len(words), FEATURES), np.float32)
@@ -68,7 +69,7 @@ class Inputs:
             )
         features[:, CHINESE] = is_chinese(reading.wording)
         return cls(
-            torch.from_numpy(LENGTH * vectors).half(),
+            (LENGTH * units).half(),
             torch.from_numpy(words).long(),
             torch.from_numpy(features),
             torch.tensor(places),

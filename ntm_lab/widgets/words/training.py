@@ -16,7 +16,6 @@ from ntm_lab.widgets.patterns import error_patterns
 from ntm_lab.widgets.runs import run_status, watch
 from ntm_lab.widgets.words.problems import FILE_TYPES, encoder_is_ready, example_of
 from viz import curves
-from wordmath.generator import generate
 from wordmath.solver import Solver
 
 GRANULARITIES = {"per_sample": Message("per sample"), "per_batch": Message("per batch")}
@@ -26,6 +25,7 @@ FLOWS = {
     "lstm": Message("the LSTM"),
     "scorer": Message("the scorer"),
 }
+IN_EACH_LANGUAGE = ("有3个和4个", "3 and 4")
 RATES = {True: 0.001, False: 0.0002}  # from nothing, or going on gently from what is known
 
 
@@ -57,7 +57,7 @@ def train_solver(workspace: Workspace, solver: Solver) -> None:
                 _("Problems with answers, in CSV, xlsx, JSON Lines or Math23K's format"), FILE_TYPES
             )
         train = st.button(_("Train"), "words.train", type="primary", icon=":material/play_arrow:")
-    if encoder_is_ready(solver.encoder, "train", (p.text for p in generate(2))) and train:
+    if encoder_is_ready(solver.encoder, "train", IN_EACH_LANGUAGE) and train:
         files = {} if afresh else {START: solver.model.to_bytes()}
         files |= {upload.name: upload.getvalue()} if upload else {}
         settings = {
