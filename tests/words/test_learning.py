@@ -113,7 +113,8 @@ def test_an_extreme_prediction_pauses_the_run_and_shows_the_problem(tiny):
 
 @pytest.mark.parametrize(("flow", "reaches_scorer"), [("everywhere", True), ("lstm_gates", False)])
 def test_the_symbolic_gradient_goes_only_where_it_is_sent(tiny, flow, reaches_scorer):
-    knowledge, examples = knowledge_of(RULES), examples_of(generate(8, 0, ["zh"]), Encoder(tiny))
+    rules = replace(RULES, rules=RULES.rules + "constraint X >= 1e9 :- answer(X)\n")  # never kept
+    knowledge, examples = knowledge_of(rules), examples_of(generate(8, 0, ["zh"]), Encoder(tiny))
     model = untrained(knowledge, {"encoder_width": 16}, 0)
     training = Training(model, knowledge, [], examples, Recipe(flow=flow), 0)
     sizes = training.trainer.gradient_sizes(training.batch(0))
