@@ -174,8 +174,7 @@ def train_words(
                 "rules": _rule_set(rules),
                 "generated": generated,
                 "languages": languages.split(","),
-                "encoder": {"layers": layers}
-                | dict.fromkeys(("zh", "en") if encoder else (), encoder),
+                "encoder": {"layers": layers} | ({"zh": encoder, "en": encoder} if encoder else {}),
                 "pause_when": pause_when,
                 "command": shlex.join(words + [f"--set={change}" for change in changes or ()]),
             }

@@ -25,6 +25,7 @@ Status = Literal["queued", "running", "paused", "stopped", "interrupted", "done"
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 Request = Literal["paused", "stopped", "queued"]  # the status that a run is asked to take
 Point = dict[str, float]  # `update`, and values measured there
+_read_bytes = when_free(Path.read_bytes)  # wrapped once: pages read runs many times a second
 
 
 class Progress(BaseModel):
@@ -117,7 +118,7 @@ class Run:
 
     def read(self, name: str) -> bytes | None:
         try:
-            return when_free((self.folder / name).read_bytes)()
+            return _read_bytes(self.folder / name)
         except FileNotFoundError:
             return None
 
